@@ -14,7 +14,7 @@ from tests.rigs import ENGINES
 from tests.rigs.oracle import is_emulator
 from tests.rigs.servers import Servers, run_directory
 
-pytest_plugins = ["tests.tiers", "tests.timings"]
+pytest_plugins = ["tests.shared_statements", "tests.tiers", "tests.timings"]
 
 RUN_DIRECTORY = pytest.StashKey[Path]()
 
@@ -23,6 +23,7 @@ def pytest_configure(config):
     # The tests start hundreds of processes, and each would compile the same modules again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
+    gc.set_threshold(500_000)  # Collecting the tests makes little garbage.
     if hasattr(config, "workerinput"):
         config.stash[RUN_DIRECTORY] = Path(config.workerinput["run_directory"])
     else:
@@ -44,6 +45,7 @@ def pytest_collection_finish():
     """Spare the garbage collector the modules and tests, which it would scan in the middle of timed tests."""
     gc.collect()
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_generate_tests(metafunc):

@@ -51,6 +51,8 @@ NEWER_STATEMENTS = [
     "test_the_job_waits_for_the_transaction_of_a_repeat",
 ]
 
+CLAIMING = ["/test_driver_claims.py", "/test_driver_outcomes.py"]
+
 PROBES = ["test_another_clients_delayed_job_brings", "test_held_back_jobs_cause_no_claims"]
 
 CONFORMANCE_IN_CI = {
@@ -65,9 +67,9 @@ CONFORMANCE_IN_CI = {
     # PostgreSQL's SQL, but all take turns on one connection.
     "pglite": ["/test_driver_schema.py", "/test_transactions.py", "/test_waking.py", "/test_sync.py"],
     # MariaDB's driver, but another server's planner, locks and collations.
-    "mysql": ["/test_driver_", "/test_content.py", *PROBES, *NEWER_STATEMENTS],
-    # A driver of its own, so all of its statements.
-    "oracle": ["/test_driver_", "/test_content.py", *PROBES, *NEWER_STATEMENTS],
+    "mysql": [*CLAIMING, "/test_driver_keys.py", "/test_content.py", *PROBES, *NEWER_STATEMENTS],
+    # Its own claim and dialect. The other statements are portable, and tests/oracle checks their forms.
+    "oracle": [*CLAIMING, "/test_content.py", "/test_labels.py", *NEWER_STATEMENTS[-6:]],
 }
 
 # Of the adapter suite, what can differ from one engine to the next for the same client library.
@@ -156,13 +158,15 @@ NOT_IN_CI = [
     # CI runs the released Django project's own tests on each engine, and these on one.
     "test_its_tests_pass_in_parallel[sqlite]",
     "test_it_serves_from_a_preloading_gunicorn[sqlite]",
-    "resumes_after_each_of_its_statements[mysql-",
-    "resumes_after_each_of_its_statements[oracle-",
-    # They take the same steps as PostgreSQL.
-    "resumes_after_each_of_its_statements[pg",
     # The bytes reach the same server as on PostgreSQL.
     "test_any_payload_reaches_the_handler_and_comes_back_as_its_result[pg",
 ]
+
+
+# Each test here makes and upgrades tables, which is slow on these targets. CI upgrades a dump on each.
+SLOW_TO_MIGRATE = {"pgbouncer", "pglite", "mysql", "oracle"}
+MIGRATING = ["tests/migrations/", "tests/stored/"]
+MIGRATING_EVERYWHERE = ["test_an_upgraded_schema_equals_a_fresh_one", "test_a_released_version_is_frozen"]
 
 
 def _among(test, parts):
@@ -193,6 +197,8 @@ def _adapter_suite_tier(test, target):
 def tier_by_rules(test, target):
     """The tier of a pytest item that runs on `target`, which is a key of `ENGINES` or `None`."""
     if _among(test, NOT_IN_CI):
+        return ALL
+    if target in SLOW_TO_MIGRATE and _among(test, MIGRATING) and not _among(test, MIGRATING_EVERYWHERE):
         return ALL
     if test.path.parent.name == "conformance":
         tier = _conformance_tier(test, target)

@@ -29,6 +29,12 @@ def url(request, servers, engine):
     return request.getfixturevalue("quiet_postgres_url") if engine == "postgres" else servers.url(engine)
 
 
+@pytest.fixture(autouse=True)
+def _short_turns_for_writers(request, monkeypatch):
+    if "released_checkout" not in request.fixturenames:  # Only there does anybody write meanwhile.
+        monkeypatch.setattr("portqueue.sql._pool._WRITERS_TURN_SECONDS", 0)
+
+
 @pytest.fixture
 async def old(url, table_prefix):
     """A driver on empty tables at version 1."""

@@ -32,12 +32,18 @@ async def dies_at(driver, step):
 
 @pytest.mark.tier("ci")
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("version", [pytest.param(0, marks=pytest.mark.tier("all")), 1])
+@pytest.mark.parametrize(
+    ("version", "stride"),
+    [
+        pytest.param(0, 1, marks=pytest.mark.tier("all")),
+        pytest.param(1, 1, marks=pytest.mark.tier("all")),
+        (1, 17),  # Each death takes a whole migration. A prime meets every place within a step.
+    ],
+)
 async def test_a_migration_resumes_after_each_of_its_statements(
-    url, table_prefix, version, fresh_catalog, monkeypatch
+    url, table_prefix, version, stride, fresh_catalog
 ):
-    monkeypatch.setattr("portqueue.sql._pool._WRITERS_TURN_SECONDS", 0)  # Nobody else writes here.
-    for step in count(1):
+    for step in count(1, stride):
         async with at_version(url, table_prefix, version) as driver:
             if not await dies_at(driver, step):
                 break

@@ -31,7 +31,7 @@ CHECKSUMS = {
 }
 
 # The parts of the suite that lean hardest on a driver.
-DRIVER_TESTS = ["test_driver_", "test_adding.py", "test_keys.py", "test_transactions.py", "migrations.py"]
+DRIVER_TESTS = ["test_driver_claims.py", "test_driver_outcomes.py", "test_adding.py", "test_transactions.py"]
 
 pytestmark = pytest.mark.timeout(1200)
 

@@ -90,6 +90,7 @@ class SqlDriver(Driver):
         self._swept_until: dict[Table, str] = {}
         self._last_probe: tuple[Sequence[str], list[Repeated]] = [], []
         self._has_version_2 = False
+        self._announced_step = 0
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.location!r})"

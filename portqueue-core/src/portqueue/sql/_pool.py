@@ -28,6 +28,7 @@ _CANCEL_SECONDS = 0.25
 _CLOSE_SECONDS = 1
 _PATIENT_SECONDS = 24 * 3600
 _QUIET_WAIT_SECONDS = 1
+_REMINDER_SECONDS = 5
 _WRITERS_TURN_SECONDS = 0.25
 # Firewalls and servers drop quiet connections without a word, and a write on one has an uncertain end.
 _MAX_IDLE_SECONDS = 60
@@ -101,9 +102,13 @@ class _TryAgainError(Exception):
 
 
 class TablesInUseError(DatabaseError):
-    """A migration gave up on a lock, since every write would queue behind its wait. It may be run again."""
+    """A migration gave up on a lock, since every write would queue behind its wait. It may be run again.
 
-    def __init__(self, blockers: list[str]) -> None:
+    Without `held_up_writes` the try cost others nothing, so the next one comes soon.
+    """
+
+    def __init__(self, blockers: list[str], *, held_up_writes: bool = True) -> None:
+        self._first_pause, self._longest_pause = (0.2, 5) if held_up_writes else (0.002, 0.1)
         others = "; ".join(blockers) or "another connection's open transaction or migration"
         super().__init__(f"The migration is waiting for {others}.")
 
@@ -131,19 +136,21 @@ class SqlPool(Pool):
         seconds = self._engine.config.timeout_seconds
         statement_seconds = max(seconds, _PATIENT_SECONDS) if patient else seconds
         began_at = time.monotonic()
-        give_up_at, failures = began_at + seconds, 0
+        give_up_at, warn_at, failures = began_at + seconds, began_at + _QUIET_WAIT_SECONDS, 0
         while True:
             failures += 1
             try:
                 return await self._attempt(operation(), statement_seconds)
             except MigrationPausedError:
-                pause, give_up_at = _WRITERS_TURN_SECONDS, time.monotonic() + seconds
+                pause, failures, now = _WRITERS_TURN_SECONDS, 0, time.monotonic()
+                give_up_at, warn_at = now + seconds, now + pause + _QUIET_WAIT_SECONDS
             except TablesInUseError as in_use:
                 if not patient and time.monotonic() - began_at > seconds:
                     raise
-                if failures > 1 and time.monotonic() - began_at > _QUIET_WAIT_SECONDS:
+                if failures > 1 and time.monotonic() > warn_at:
                     _migration_log.warning("%s", in_use)
-                pause = backoff_seconds(failures, first=0.2, cap=5)  # so that writes mostly pass freely
+                    warn_at = time.monotonic() + _REMINDER_SECONDS
+                pause = backoff_seconds(failures, first=in_use._first_pause, cap=in_use._longest_pause)
                 give_up_at = time.monotonic() + pause + seconds
             except _TryAgainError as again:
                 if time.monotonic() > give_up_at:

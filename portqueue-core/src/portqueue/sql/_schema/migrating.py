@@ -45,7 +45,8 @@ def migrate_to(db: "SqlDriver", to_version: int) -> Operation[None]:
     except Exception as error:
         if not editor.is_lock_timeout(error):
             raise
-        raise TablesInUseError((yield from editor.blockers())) from error
+        blockers = yield from editor.blockers()
+        raise TablesInUseError(blockers, held_up_writes=db.capabilities.concurrent_writes) from error
 
 
 def _create_at_once(db: "SqlDriver", editor: SchemaEditor, to_version: int) -> Operation[None]:
@@ -77,7 +78,8 @@ def _migrate_step_by_step(
     for number, item in enumerate(_items(db, from_version, to_version), start=1):
         if (yield from _exists(editor, item)):
             continue
-        if from_version:
+        if from_version and db._announced_step != number:  # A step may take many tries to get its lock.
+            db._announced_step = number
             _log.info("Step %d of %d: adding %s.", number, total, _describe(item))
         try:
             yield from editor.create(item)
