@@ -30,6 +30,11 @@ SHAPES = {
         "CASE n % 21 WHEN 0 THEN '{error}' END"
     ),
     "waiting": "'PENDING', 0, NULL, NULL",
+    # One task's jobs all wait and the other's have all ended, so a task and a status may have none in common.
+    "split": (
+        "CASE n % 2 WHEN 0 THEN 'PENDING' ELSE 'COMPLETED' END, CASE n % 2 WHEN 0 THEN 0 END, "
+        "CASE n % 2 WHEN 1 THEN {time} END, NULL"
+    ),
 }
 PAGES = [
     "",
@@ -46,6 +51,8 @@ PAGES = [
     "jobs?status=waiting",
     "jobs?task=send",
     "jobs?task=send&status=failed",
+    "jobs?task=send&status=pending",
+    "jobs?task=send&status=completed",
     f"find?id=00000{FIRST + 100}",
     "find?id=no-such-key",
     "failures",

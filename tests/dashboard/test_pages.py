@@ -162,10 +162,16 @@ async def test_every_kind_of_failure_opens_its_jobs_and_is_retried_alone(pq, vis
 )
 async def test_many_jobs_are_gone_through_only_on_request(pq, visitor, monkeypatch, path, offer, shown):
     monkeypatch.setattr(_pages, "_MANY_ROWS", 2)
-    finish(pq, "card declined", "card expired")
     await pq.add_job("other", task="t")
+    finish(pq, "card declined", "card expired")
     assert shown not in words_of(first := await visitor.get(path))
     assert shown in await visitor.read(link_to(first, offer))
+
+
+async def test_among_many_jobs_the_newest_are_counted_by_task_at_once(pq, visitor, monkeypatch):
+    monkeypatch.setattr(_pages, "_MANY_ROWS", 2)
+    await pq.add_jobs(NewJob("other", task="t") for _ in range(3))
+    assert re.search("cover the newest 2 jobs.* t other 2 ", await visitor.read("/tasks"))
 
 
 async def test_waiting_covers_pending_and_retrying_jobs_and_says_when_they_are_due(pq, visitor):

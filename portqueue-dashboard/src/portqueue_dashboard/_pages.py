@@ -85,12 +85,13 @@ class Pages:
         window, is_whole = _window(request), "whole" in request.query_params
         is_whole = is_whole or len(await self._pq.get_job_ids(limit=_MANY_ROWS)) < _MANY_ROWS
         seconds = window.period_seconds * window.periods
-        tasks = await if_offered(self._pq.get_task_stats(period_seconds=seconds)) if is_whole else []
+        newest = None if is_whole else _MANY_ROWS
+        tasks = await if_offered(self._pq.get_task_stats(period_seconds=seconds, among_newest=newest))
         return render(
             request,
             "tasks",
             tasks=tasks,
-            is_whole=is_whole,
+            newest=newest,
             minutes=seconds / 60,
             shown=window,
             windows=WINDOWS,

@@ -61,16 +61,22 @@ FROM (
 """
 
 
-NOTIFY = """
-SELECT count(pg_notify(CAST(:channel AS text), payload)) AS sent
-FROM json_array_elements_text(CAST(CAST(:notices AS text) AS json)) AS payload
-"""
+_PAYLOADS = "json_array_elements_text(CAST(CAST(:notices AS text) AS json)) AS payload"
+
+NOTIFY = f"SELECT count(pg_notify(CAST(:channel AS text), payload)) AS sent FROM {_PAYLOADS}"
 
 # The session remembers what it has announced, and a rollback forgets that together with the notices.
-NOTIFY_ONCE = """
+NOTIFY_ONCE = f"""
 SELECT count(pg_notify(CAST(:channel AS text), payload)) AS sent,
     set_config('portqueue.announced', CAST(:stamp AS text), false) AS stamp
-FROM json_array_elements_text(CAST(CAST(:notices AS text) AS json)) AS payload
+FROM {_PAYLOADS}
+WHERE current_setting('portqueue.announced', true) IS DISTINCT FROM CAST(:stamp AS text)
+"""
+
+# For the usual add, to one queue. Parsing JSON and counting rows would be a tenth of the statement.
+NOTIFY_ONE_ONCE = """
+SELECT CAST(pg_notify(CAST(:channel AS text), CAST(:notice AS text)) AS text) AS sent,
+    set_config('portqueue.announced', CAST(:stamp AS text), false) AS stamp
 WHERE current_setting('portqueue.announced', true) IS DISTINCT FROM CAST(:stamp AS text)
 """
 
@@ -82,7 +88,7 @@ SELECT (
             CAST(:channel AS text),
             CASE WHEN is_alone THEN '{NoticeKind.WORK}' || substr(payload, 2) ELSE payload END
         ))
-        FROM json_array_elements_text(CAST(CAST(:notices AS text) AS json)) AS payload
+        FROM {_PAYLOADS}
         WHERE is_alone OR announced IS DISTINCT FROM stamp
     ) AS sent,
     set_config('portqueue.announced', CASE WHEN is_alone THEN '' ELSE stamp END, false) AS stamp,

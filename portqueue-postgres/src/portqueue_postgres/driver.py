@@ -78,6 +78,7 @@ T = TypeVar("T")
 
 _log = logging.getLogger("portqueue")
 
+_QUEUE = attrgetter("queue")
 _ERROR_KINDS = {
     "42P01": ErrorKind.MISSING_TABLE,
     "25P03": ErrorKind.DISCONNECTED,
@@ -273,7 +274,7 @@ class PostgresDriver(SqlDriver):
     @writes_optional_columns
     def insert_jobs(self, jobs: Sequence[JobRecord]) -> Operation[None]:
         """Insert and notify in one statement, or in several for a very large batch."""
-        batches = list(_inserting.batches(jobs))
+        batches = _inserting.batches(jobs)
         if len(batches) > 1:
             yield ATOMIC
         notify, notify_params = self._announcement(jobs) if self.config.notify else (None, {})
@@ -282,16 +283,18 @@ class PostgresDriver(SqlDriver):
             yield self._insert_jobs(form, optional, notify)(**params, **notify_params)
 
     def _announcement(self, jobs: Sequence[JobRecord]) -> tuple[str, dict[str, str]]:
-        kinds = {queue: self._streams.notice_for(queue) for queue in {job.queue for job in jobs}}
+        kinds = {queue: self._streams.notice_for(queue) for queue in set(map(_QUEUE, jobs))}
         notices = _json([kind + queue for queue, kind in kinds.items()])
         params = {"channel": self._channel, "notices": notices}
         if NoticeKind.WORK in kinds.values() or self._connector.pooled:
             return _statements.NOTIFY, params
         params["stamp"] = f"{self._streams.period()} {self._channel} {notices}"
-        return (
-            _statements.NOTIFY_ONCE if self._streams.is_flood else _statements.NOTIFY_ONCE_UNLESS_ALONE,
-            params,
-        )
+        if not self._streams.is_flood:
+            return _statements.NOTIFY_ONCE_UNLESS_ALONE, params
+        if len(kinds) > 1:
+            return _statements.NOTIFY_ONCE, params
+        params["notice"] = NoticeKind.STREAM + jobs[0].queue
+        return _statements.NOTIFY_ONE_ONCE, params
 
     @query
     def _insert_jobs(

@@ -14,7 +14,7 @@ from .._model.hooks import HookChain
 from .._model.ids import new_job_ids
 from .._model.options import NewJob
 from .._model.parents import encode_parents
-from .._model.views import AddResult
+from .._model.views import AddResult, added_results
 from .._worker.emitter import Emitter
 from .._worker.services import Insert
 from ..spec import JobRecord
@@ -50,11 +50,12 @@ class Producer:
             jobs = [self._before_add(job) for job in jobs]
             chains = [self._hooks_for(queue) for queue in {job.queue for job in jobs}]
         records: list[JobRecord] = []
+        to_record = self._codec.to_record
         try:
             ids, earlier = new_job_ids(len(jobs)), dict[int, str]()
             has_parents = any(map(_AFTER, jobs))
             for job, job_id in zip(jobs, ids, strict=True):
-                record = self._codec.to_record(job, job_id)
+                record = to_record(job, job_id)
                 if has_parents:
                     record.parent_ids = encode_parents(cast("Any", job.after or ()), earlier)
                     earlier[id(given[len(records)])] = job_id
@@ -65,9 +66,10 @@ class Producer:
             raise
 
         duplicates = await insert(records)
-        results = [
-            AddResult(duplicates.get(record.id, record.id), record.id in duplicates) for record in records
-        ]
+        if duplicates or len(ids) == 1:
+            results = [AddResult(duplicates.get(job_id, job_id), job_id in duplicates) for job_id in ids]
+        else:
+            results = added_results(ids)
         if PortQueueEvent.JOB_ADDED in self._events.listeners or any(map(_AFTER_ADD, chains)):
             for job, result in zip(jobs, results, strict=True):
                 self._after_add(job, result)

@@ -9,6 +9,7 @@ from . import checks
 
 _COUNTER_BITS = 48
 _TICKS_PER_MS = 2**12
+_LAST_DIGITS = [f"{number:02x}" for number in range(256)]
 
 
 class _IdSource:
@@ -39,7 +40,11 @@ class _IdSource:
                 self._counter = int(noise[4:], 16) % 2 ** (_COUNTER_BITS - 1)  # leaves room to count
             prefix, first = self._prefix, self._counter
             self._counter += count
-        return [f"{prefix}{number:012x}" for number in range(first, first + count)]
+        ids: list[str] = []
+        for block in range(first >> 8, (first + count + 255) >> 8):  # Formatting each number is slow.
+            start = first + len(ids) - (block << 8)
+            ids += map(f"{prefix}{block:010x}".__add__, _LAST_DIGITS[start : start + count - len(ids)])
+        return ids
 
 
 new_job_ids = _IdSource().take

@@ -1,10 +1,12 @@
 """What the client's calls return."""
 
 import traceback
+from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -36,6 +38,14 @@ class AddResult:
 
     job_id: str
     deduplicated: bool
+
+
+def added_results(ids: Sequence[str]) -> list[AddResult]:
+    """Build results a field at a time. A frozen dataclass's `__init__` would be a tenth of a bulk add."""
+    results, slots = list(map(object.__new__, repeat(AddResult, len(ids)))), vars(AddResult)
+    deque(map(slots["job_id"].__set__, results, ids), 0)
+    deque(map(slots["deduplicated"].__set__, results, repeat(False)), 0)
+    return results
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

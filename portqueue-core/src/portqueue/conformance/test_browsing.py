@@ -4,11 +4,13 @@ import asyncio
 import os
 import threading
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
 from .. import Debounce, InvalidOptionsError, JobStatus, NewJob, Retry, SkipReason
 from .._client.calls import browsing
+from ..sql._ops import label_pages
 from ._support import NEVER_SECONDS, add_numbered, all_finished, consume, eventually, finished, reaches
 
 pytestmark = pytest.mark.asyncio(loop_scope="function")
@@ -51,6 +53,23 @@ async def test_ids_are_paged_in_both_directions(pq, queue):
 async def test_a_status_is_paged_across_queues(pq, queues):
     ids = ids_of(await pq.add_jobs(NewJob(f"{'aAé'[n % 3]}{n // 3}") for n in [*range(queues)] * 2))[::-1]
     assert await pq.get_job_ids(statuses=[JobStatus.PENDING], limit=4, before=ids[0]) == ids[1:5]
+
+
+@pytest.mark.needs("Labels")
+@pytest.mark.parametrize("few_jobs", [0, 1000], ids=["common-status", "rare-status"])
+async def test_a_status_that_few_of_a_labels_jobs_have_is_paged(pq, queue, few_jobs, monkeypatch):
+    monkeypatch.setattr(label_pages, "_WALKED_FOR_EACH_ID", 1)
+    monkeypatch.setattr(label_pages, "_FEW_JOBS", few_jobs)
+    ids = ids_of(await pq.add_jobs(NewJob(queue, task="t", group="g", tags=["a"]) for _ in range(30)))[::-1]
+    wanted = [ids[1], ids[12], ids[13], ids[29]]
+    await pq.cancel_jobs([*wanted, (await pq.add_job(queue, task="u", group="h", tags=["b"])).job_id])
+    for label in ({"task": "t"}, {"group": "g", "queue": queue}, {"tag": "a", "task": "t"}):
+        page = partial(pq.get_job_ids, statuses=[JobStatus.CANCELLED, JobStatus.FAILED], **label)
+        assert await page(limit=1) == wanted[:1]
+        assert await page(limit=3) == wanted[:3]
+        assert await page(limit=3, before=wanted[1]) == wanted[2:]
+        assert await page(limit=2, after=wanted[3]) == wanted[1:3]
+        assert await page(limit=2, statuses=[JobStatus.FAILED]) == []
 
 
 @pytest.mark.needs("Labels")
@@ -212,6 +231,9 @@ async def test_tasks_are_counted(pq, queue):
     await moment_between(pq)
     (stats,) = await pq.get_task_stats(period_seconds=0.001)
     assert (stats.completed, stats.counts[JobStatus.COMPLETED]) == (0, 2)
+    for newest in (2, 4, 5):
+        (stats,) = await pq.get_task_stats(among_newest=newest)
+        assert (stats.counts[JobStatus.PENDING], sum(stats.counts.values())) == (1, min(newest, 4))
 
 
 @pytest.mark.needs("Presence")

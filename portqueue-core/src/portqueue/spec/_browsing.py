@@ -75,8 +75,8 @@ class Searching(Protocol):
     def get_dependent_ids(self, job_id: str, limit: int) -> Operation[list[str]]:
         """List, newest first, the jobs that have this one in their `after`."""
 
-    def get_task_stats(self, period_ms: int) -> Operation[list[TaskStats]]:
-        """Count each task's jobs, by name and queue."""
+    def get_task_stats(self, period_ms: int, newest: int | None) -> Operation[list[TaskStats]]:
+        """Count each task's jobs, by name and queue, among all jobs or that many of the newest."""
 
 
 @runtime_checkable

@@ -1,6 +1,7 @@
 """What every call shares: the client's parts, its driver, and where an operation runs."""
 
 from collections.abc import Callable, Collection
+from functools import cache
 from typing import TypeVar
 
 from ..._model import checks
@@ -38,6 +39,11 @@ def page_start(limit: int, before: str | None) -> str | None:
     return read_bound("before", before)
 
 
+@cache
+def _stores_everything(kind: type) -> bool:
+    return all(issubclass(kind, feature) for feature in (Labels, Debouncing, Dependencies))
+
+
 class CallsBase:
     """With `blocking`, no call ever suspends."""
 
@@ -67,9 +73,9 @@ class CallsBase:
 
     def _driver_storing(self, jobs: Collection[JobRecord]) -> Driver:
         """An older driver would drop what it does not know."""
-        if not offers(driver := self._driver, Labels) and any(
-            job.task or job.group or job.tags for job in jobs
-        ):
+        if _stores_everything(type(driver := self._driver)):
+            return driver
+        if not offers(driver, Labels) and any(job.task or job.group or job.tags for job in jobs):
             require(driver, Labels, "tasks, groups or tags")
         if not offers(driver, Debouncing) and any(job.debounce for job in jobs):
             require(driver, Debouncing, "debouncing")

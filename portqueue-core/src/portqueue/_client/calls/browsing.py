@@ -127,11 +127,18 @@ class BrowsingCalls(CallsBase):
             if bound is None:
                 return sorter.largest_first()
 
-    async def get_task_stats(self, *, period_seconds: Duration = 3600) -> list[TaskStats]:
-        """Count the stored jobs of each task, and those that have ended in the last `period_seconds`."""
+    async def get_task_stats(
+        self, *, period_seconds: Duration = 3600, among_newest: int | None = None
+    ) -> list[TaskStats]:
+        """Count the stored jobs of each task, and those that have ended in the last `period_seconds`.
+
+        With `among_newest`, only that many jobs are read, so the time does not grow with the table.
+        """
+        if among_newest is not None:
+            checks.check_int("among_newest", among_newest)
         period_ms = to_ms(checks.as_seconds("period_seconds", period_seconds, positive=True))
         return await self._run(
-            lambda: require(self._driver, Searching, "task counts").get_task_stats(period_ms)
+            lambda: require(self._driver, Searching, "task counts").get_task_stats(period_ms, among_newest)
         )
 
     async def get_processes(self) -> list[ProcessInfo]:

@@ -66,6 +66,9 @@ def _row(job: JobRecord, now: int) -> dict[str, Any]:
 
 def add_jobs(db: Engine, jobs: Sequence[JobRecord]) -> Operation[dict[str, str]]:
     duplicates: dict[str, str] = {}
+    if len(jobs) == 1 and _optional_values(jobs[0]) in _NONE_FILLED:
+        yield from db.insert_jobs(jobs)
+        return duplicates
     if any(job.idempotency_key or job.singleton_key for job in jobs):
         yield ATOMIC
         duplicates = yield from keys.deduplicate(db, jobs)

@@ -7,14 +7,15 @@ from sqlalchemy import ClauseElement, ColumnElement, case, func, null, select
 
 from ..._model.status import JobStatus
 from ...spec import JobFilter, JobOutline, Operation
-from .._query import AnySelect, constant, int_param, one_of, query, text_param
+from .._query import constant, int_param, one_of, query, text_param
 from .._text_functions import Position
 from .._transitions import claimable, is_blocked
 from .engine import Engine, in_batches
+from .label_pages import page_by_label_and_status
 from .labels import filter_params, select_matching
 from .leases import is_stalled
 from .presence import is_stopping
-from .reading import ABOVE_EVERY_ID, in_queue
+from .reading import ABOVE_EVERY_ID, in_id_order, in_queue
 from .versions import has_version_2
 
 _BELOW_EVERY_ID = "-"
@@ -38,6 +39,10 @@ def page_ids(
     if not statuses or (matching.by_label and not (yield from has_version_2(db))):
         return []
     params, most = filter_params(matching), 1 << (limit - 1).bit_length()
+    if matching.by_label and len(statuses) < len(JobStatus):
+        (start,) = _bounds(bound, descending).values()
+        ids = yield from page_by_label_and_status(db, params, statuses, most, start, descending=descending)
+        return ids[:limit]
     parts = [(statuses, params)]
     if not matching.by_label and (params or len(statuses) < len(JobStatus)):
         # The index is ordered within each status and queue, so take the top of each and merge.
@@ -95,11 +100,6 @@ def _closed(head: str | None) -> str | None:
     return f'{head}traceback":""}}' if head else None
 
 
-def _in_order(ids: AnySelect, descending: bool) -> AnySelect:
-    job_id = ids.selected_columns[0]
-    return ids.order_by(job_id.desc() if descending else job_id)
-
-
 def _is_past_bound(db: Engine, descending: bool) -> ColumnElement[bool]:
     job_id = db.tables.job.c.id
     return job_id < text_param("before") if descending else job_id > text_param("after")
@@ -116,7 +116,7 @@ def _select_ids(
         ids = select(job.c.id).where(_is_past_bound(db, descending), *in_queue(db, bool(by)))
         if len(statuses) == 1:
             ids = ids.where(job.c.status == constant(statuses[0]))
-    return _in_order(ids, descending).limit(constant(most))
+    return in_id_order(ids, descending).limit(constant(most))
 
 
 @query
@@ -133,7 +133,7 @@ def _select_failures(db: Engine, descending: bool) -> ClauseElement:
     failed = select(job.c.id, _error_head(db), job.c.finished_at).where(
         job.c.status == constant(JobStatus.FAILED), *in_queue(db, True), _is_past_bound(db, descending)
     )
-    return _in_order(failed, descending).limit(int_param("limit"))
+    return in_id_order(failed, descending).limit(int_param("limit"))
 
 
 @query

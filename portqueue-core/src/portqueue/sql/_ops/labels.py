@@ -75,9 +75,33 @@ def select_matching(
     db: Engine, by: tuple[str, ...], statuses: tuple[JobStatus, ...], *, newest: bool
 ) -> AnySelect:
     """Select the ids below the parameter `before`, or else those above `after`. Order them by id."""
-    ids, label = _with_other_conditions(db, by, statuses)
+    return _past_bound(db, *_with_other_conditions(db, by, statuses), by[0], newest)
+
+
+def select_labelled(db: Engine, kind: str, *, newest: bool) -> AnySelect:
+    """Do as `select_matching` does for one label, from its index alone."""
+    job, tag = db.tables.job, db.tables.tag
+    job_id, label = (tag.c.job_id, tag.c.name) if kind == "tag" else (job.c.id, job.c[kind])
+    return _past_bound(db, select(job_id), label, kind, newest)
+
+
+def _past_bound(db: Engine, ids: AnySelect, label: Column[Any], kind: str, newest: bool) -> AnySelect:
     bound = text_param("before" if newest else "after")
-    return db.along_label(ids, label, text_param(by[0]), bound, descending=newest)
+    return db.along_label(ids, label, text_param(kind), bound, descending=newest)
+
+
+def label_conditions(db: Engine, by: Sequence[str]) -> list[ColumnElement[bool]]:
+    job, tag = db.tables.job, db.tables.tag
+    its_tag = select(tag.c.name).where(tag.c.job_id == job.c.id, tag.c.name == text_param("tag"))
+    return [
+        its_tag.scalar_subquery().is_not(None) if name == "tag" else job.c[name] == text_param(name)
+        for name in by
+    ]
+
+
+def as_filter(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Write a condition so that no planner takes an index for it."""
+    return case((condition, constant(1)), else_=constant(0)) == constant(1)
 
 
 def along_label(
@@ -99,11 +123,10 @@ def _with_other_conditions(
 ) -> tuple[AnySelect, Column[Any]]:
     """Leave the first label in `by`, which is likely to be the rarest, to the caller. Return its column."""
     job, tag = db.tables.job, db.tables.tag
-    conditions: list[ColumnElement[bool]] = [job.c[name] == text_param(name) for name in by[1:]]
+    conditions = label_conditions(db, by[1:])
     if len(statuses) < len(JobStatus):
         conditions.append(job.c.status.in_([constant(status) for status in statuses]))
-    # As a column, so that no planner takes the index of one of these instead.
-    rest = [case((each, constant(1)), else_=constant(0)) == constant(1) for each in conditions]
+    rest = list(map(as_filter, conditions))
     if by[0] != "tag":
         return select(job.c.id).where(*rest), job.c[by[0]]
     # A planner could turn EXISTS into a join that walks all the jobs, or walk an index that has every column.

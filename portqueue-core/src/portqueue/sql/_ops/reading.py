@@ -65,6 +65,11 @@ def in_queue(db: Engine, by_queue: bool) -> Sequence[ColumnElement[Any]]:
     return [db.tables.job.c.queue == text_param("queue")] if by_queue else []
 
 
+def in_id_order(ids: AnySelect, descending: bool) -> AnySelect:
+    job_id = ids.selected_columns[0]
+    return ids.order_by(job_id.desc() if descending else job_id)
+
+
 def within_page(db: Engine, jobs: AnySelect, page: Subquery) -> AnySelect:
     """Keep the jobs whose ids a subquery gives, in a form that runs the subquery once."""
     return jobs.join(page, page.c.id == db.tables.job.c.id)

@@ -11,6 +11,7 @@ from ...spec import Operation
 from .._query import constant, int_param, query, text_param
 from .._text_functions import Position
 from .engine import Engine, read_clock
+from .labels import as_filter
 from .versions import has_version_2
 from .workflows.edges import AFTER
 
@@ -36,14 +37,16 @@ def get_dependent_ids(db: Engine, job_id: str, limit: int) -> Operation[list[str
     return [row[0] for row in (yield _select_dependents(db)(parent_id=job_id, limit=limit)).rows]
 
 
-def get_task_stats(db: Engine, period_ms: int) -> Operation[list[TaskStats]]:
-    """Count each task's jobs, by name and queue."""
+def get_task_stats(db: Engine, period_ms: int, newest: int | None) -> Operation[list[TaskStats]]:
+    """Count each task's jobs, by name and queue, among all jobs or that many of the newest."""
     if not (yield from has_version_2(db)):
         return []
     since = (yield from read_clock(db)) - period_ms
     stored: dict[tuple[str, str], dict[JobStatus, int]] = defaultdict(lambda: dict.fromkeys(JobStatus, 0))
     recent: Counter[tuple[str, str, str]] = Counter()
-    for task, queue, status, count, ended in (yield _count_by_task(db)(since=since)).rows:
+    older = (yield _select_older_id(db)(skipped=newest)).rows if newest else ()
+    counts = _count_by_task(db, bool(older))(since=since, after=older and older[0][0])
+    for task, queue, status, count, ended in (yield counts).rows:
         stored[task, queue][JobStatus(status)] = int(count)
         recent[task, queue, status] = int(ended)
     return [
@@ -88,8 +91,16 @@ def _select_dependents(db: Engine) -> ClauseElement:
 
 
 @query
-def _count_by_task(db: Engine) -> ClauseElement:
+def _select_older_id(db: Engine) -> ClauseElement:
+    job_id = db.tables.job.c.id
+    return select(job_id).order_by(job_id.desc()).limit(constant(1)).offset(int_param("skipped"))
+
+
+@query
+def _count_by_task(db: Engine, is_bounded: bool) -> ClauseElement:
     job = db.tables.job
     kind = job.c.task, job.c.queue, job.c.status
     ended = func.count(case((job.c.finished_at >= int_param("since"), constant(1))))
-    return select(*kind, func.count(), ended).where(job.c.task.is_not(None)).group_by(*kind)
+    has_task = job.c.task.is_not(None)
+    counted = [job.c.id > text_param("after"), as_filter(has_task)] if is_bounded else [has_task]
+    return select(*kind, func.count(), ended).where(*counted).group_by(*kind)
