@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from ._client.client import PortQueue
+from ._client.clients import Clients, SyncClients
 from ._client.queue import Queue, SyncQueue
 from ._client.sync import SyncPortQueue
 from ._client.task import AddedTask, AsyncTask, SyncAddedTask, SyncTask, Task
@@ -97,6 +98,7 @@ __all__ = [
     "BackoffStrategy",
     "Batching",
     "ChangeReport",
+    "Clients",
     "CommitUncertainError",
     "DatabaseError",
     "DatabaseUnavailableError",
@@ -160,6 +162,7 @@ __all__ = [
     "Step",
     "StepKind",
     "SyncAddedTask",
+    "SyncClients",
     "SyncJob",
     "SyncPortQueue",
     "SyncQueue",

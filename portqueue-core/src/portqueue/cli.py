@@ -6,11 +6,20 @@ from typing import Annotated
 import typer
 
 from ._client.client import PortQueue
+from ._client.clients import Clients
 from ._model.errors import InvalidOptionsError
 from ._plugins import load_driver
 from .spec import DriverConfig
 
-__all__ = ["Database", "Schema", "TablePrefix", "existing_database", "required_url", "run"]
+__all__ = [
+    "Database",
+    "Schema",
+    "TablePrefix",
+    "existing_clients",
+    "existing_database",
+    "required_url",
+    "run",
+]
 
 Database = Annotated[
     str | None,
@@ -38,6 +47,24 @@ def existing_database(database: str | None, table_prefix: str, schema: str | Non
     """Return a client that never migrates or creates a database. Shut it down afterwards."""
     config = DriverConfig(table_prefix=table_prefix, schema=schema, create_database=False)
     return PortQueue(load_driver(required_url(database), config), migrate=False)
+
+
+def existing_clients(target: str, names: Sequence[str] | None = None) -> Clients:
+    """Import the `Clients` at `module:name`, and return clients on the same tables that never migrate.
+
+    Args:
+        target: Where it is.
+        names: The members that are wanted. By default, all.
+    """
+    from ._cli.choosing import find_members
+
+    members = find_members(target, None if names is None else list(names))
+    return Clients(
+        {
+            name: PortQueue(url, table_prefix=table_prefix, schema=schema, migrate=False)
+            for name, (url, table_prefix, schema) in members.items()
+        }
+    )
 
 
 def run(

@@ -7,12 +7,12 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from portqueue import InvalidOptionsError, InvalidPayloadError, PortQueue, PortQueueError
+from portqueue import Clients, InvalidOptionsError, InvalidPayloadError, PortQueue, PortQueueError
 
 from ._actions import Actions, go_back
 from ._guard import Guard
@@ -20,7 +20,7 @@ from ._job_page import JobPages
 from ._lists import JobLists
 from ._outcome import Outcome
 from ._pages import Pages
-from ._render import render
+from ._render import link, render
 from ._search import Search
 
 
@@ -76,5 +76,26 @@ def build(pq: PortQueue, authorize: Callable[[Request], object], *, read_only: b
         ],
         exception_handlers={HTTPException: _error_page, PortQueueError: _error_page},
     )
-    app.state.read_only = read_only
+    app.state.read_only, app.state.client_name, app.state.client_names = read_only, None, ()
     return app
+
+
+def build_for_several(
+    clients: Clients, authorize: Callable[[Request], object], *, read_only: bool
+) -> Starlette:
+    names, mounts = list(clients), []
+    for name, client in clients.items():
+        app = build(client, authorize, read_only=read_only)
+        app.state.client_name, app.state.client_names = name, names
+        mounts.append(Mount(f"/{name}", app))
+
+    async def lead_on(request: Request) -> Response:
+        if (name := request.path_params["name"] or names[0]) not in clients:
+            return PlainTextResponse("No client has that name.\n", HTTPStatus.NOT_FOUND)
+        return RedirectResponse(link(request, f"{name}/"))
+
+    guard = Middleware(Guard, authorize=authorize, read_only=read_only)
+    return Starlette(
+        routes=[*mounts, Route("/{name:path}", lead_on, middleware=[guard])],
+        middleware=[Middleware(_with_whole_path)],
+    )

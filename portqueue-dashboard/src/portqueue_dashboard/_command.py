@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from portqueue.cli import Database, Schema, TablePrefix, existing_database
+from portqueue import InvalidOptionsError
+from portqueue.cli import Database, Schema, TablePrefix, existing_clients, existing_database
 
 _PASSWORD = "PORTQUEUE_DASHBOARD_PASSWORD"
 
@@ -27,10 +28,23 @@ def dashboard(
     database: Database = None,
     table_prefix: TablePrefix = "pq_",
     schema: Schema = None,
+    clients: Annotated[
+        str | None, typer.Option(metavar="MODULE:CLIENTS", help="Serve the members of this Clients instead.")
+    ] = None,
+    client_names: Annotated[
+        list[str] | None, typer.Option("--client", metavar="NAME,...", help="Only these members.")
+    ] = None,
 ) -> None:
     """Serve the web dashboard."""
     from ._server import Gate, serve  # not for --help
 
     # Typer takes an empty variable for one that is not set.
     gate = Gate(host, os.environ.get(_PASSWORD) if password is None else password, allow_host or [])
-    serve(existing_database(database, table_prefix, schema), gate, host, port, read_only=read_only)
+    if client_names and not clients:
+        raise InvalidOptionsError("--client needs --clients MODULE:CLIENTS.")
+    pq = (
+        existing_clients(clients, client_names)
+        if clients
+        else existing_database(database, table_prefix, schema)
+    )
+    serve(pq, gate, host, port, read_only=read_only)

@@ -58,6 +58,9 @@ def render(
         token=token,
         outcome=outcome,
         read_only=request.app.state.read_only,
+        client_name=request.app.state.client_name,
+        client_names=request.app.state.client_names,
+        above=home.rstrip("/").rpartition("/")[0],
     )
     response = HTMLResponse(html, status_code, {"Cache-Control": "no-store"})
     if outcome:

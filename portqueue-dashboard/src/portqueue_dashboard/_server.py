@@ -13,7 +13,7 @@ import uvicorn
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from portqueue import InvalidOptionsError, PortQueue
+from portqueue import Clients, InvalidOptionsError, PortQueue
 
 from . import create_app
 
@@ -88,7 +88,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(pq: PortQueue, gate: Gate, host: str, port: int, *, read_only: bool) -> None:
+def serve(pq: PortQueue | Clients, gate: Gate, host: str, port: int, *, read_only: bool) -> None:
     host = host.strip("[]")
     app = create_app(pq, authorize=gate.admit, read_only=read_only)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5))

@@ -23,6 +23,12 @@ _PACKET_OVERHEAD = 64
 _UNKNOWN_OR_FOREIGN_SESSION = (1094, 1095)
 _CLOCK_IS_PROTECTED = (1227, 1290)  # by MariaDB's secure_timestamp, so nothing has stopped it
 
+_CLUSTER_FACTS = (
+    "SHOW GLOBAL STATUS LIKE 'wsrep_ready'",
+    """SHOW GLOBAL VARIABLES
+    WHERE Variable_name IN ('wsrep_on', 'wsrep_reject_queries', 'group_replication_single_primary_mode')""",
+)
+
 # The server's defaults and its init_connect are meant for other programs. Read-only and durability settings
 # are left as they are. Each engine reads its own comment, and skips the other.
 _PINNED = (
@@ -79,12 +85,16 @@ class MysqlConnection(Connection):
         self._sent_with_next: list[str] = []
         self._to_restore: set[str] = set()
         self._last_read: tuple[Statement | None, bytes] = None, b""
-        self.is_read_only = False
         self._max_packet = _BYTES_PER_BATCH
 
     async def set_up(self, first_statements: Sequence[str]) -> None:
         for statement in first_statements:  # The URL's own go first, so that they undo nothing of ours.
             await self._send(statement.encode())
+        if "tidb" in (greeting := self._connection.get_server_info()).lower():
+            raise DatabaseError(
+                f"The server is TiDB ({greeting}), on which PortQueue does not run: it accepts SKIP LOCKED "
+                "and ignores it, so claims would not be safe. Use MySQL or MariaDB for the queue."
+            )
         await self._pin_settings()
         # The upper bits of UUID_SHORT() are the time when the server started.
         sql = (
@@ -100,6 +110,17 @@ class MysqlConnection(Connection):
         if tuple(map(int, re.findall(r"\d+", version)[:3])) < _OLDEST[name]:
             oldest = ".".join(map(str, _OLDEST[name]))
             raise DatabaseError(f"The server is {name} {version}, and PortQueue needs {oldest} or later.")
+
+    async def look_at_cluster(self) -> bool:
+        """Say whether other servers take writes too. Raise if this is a Galera node that cannot serve."""
+        facts = dict[str, str]()
+        for sql in _CLUSTER_FACTS:
+            facts |= {row[0]: row[1] for row in (await self.execute(Statement(sql, returns_rows=True))).rows}
+        if facts.get("wsrep_on") != "ON":
+            return facts.get("group_replication_single_primary_mode") == "OFF"
+        if facts["wsrep_ready"] != "ON" or facts["wsrep_reject_queries"] != "NONE":
+            raise ConnectionError("this Galera node is not ready")
+        return True
 
     async def _pin_settings(self) -> None:
         await self._send(_SETTINGS.format(lock_wait=self._usual_lock_wait).encode())

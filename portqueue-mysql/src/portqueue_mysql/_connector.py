@@ -1,7 +1,7 @@
 """Chooses a server and logs in to it."""
 
-import asyncio
 import math
+import time
 from functools import cached_property
 from pathlib import Path
 from ssl import SSLContext
@@ -11,12 +11,14 @@ import asyncmy
 from asyncmy.constants import CLIENT
 
 from portqueue import InvalidOptionsError
+from portqueue.sql import connect_to_primary
 
 from ._connection import MysqlConnection
 from ._tls import TlsMode
 from ._url import Address, Server
 
-_SECONDS_FOR_ALL_HOSTS = 10  # the pool's deadline for a connect
+# Processes that start once the first host is back will use it, so the others must soon return there too.
+_AWAY_SECONDS = 10
 
 
 class Connector:
@@ -26,8 +28,7 @@ class Connector:
         self.address = address
         self._without_tls = set(address.servers if address.tls.mode is TlsMode.DISABLED else ())
         self._lock_wait_seconds = math.ceil(timeout_seconds) + 1  # so that our own deadline comes first
-        # One share is spare, for going back to a read-only server.
-        self._seconds_each = min(timeout_seconds, _SECONDS_FOR_ALL_HOSTS) / (len(address.servers) + 1)
+        self._timeout_seconds = timeout_seconds
 
     @cached_property
     def _tls_context(self) -> SSLContext:
@@ -45,23 +46,18 @@ class Connector:
         """Take the first server that accepts writes, always in order, so that all workers meet on one."""
         if len(servers := self.address.servers) == 1:
             return await self._connect_to(servers[0])
-        read_only, failures = [], []
-        for server in servers:
-            try:
-                async with asyncio.timeout(self._seconds_each):
-                    connection = await self._connect_to(server)
-            except InvalidOptionsError:
-                raise
-            except Exception as error:
-                failures.append(f"{server}: {str(error) or 'no answer'}")
-                continue
-            if not connection.is_read_only:
-                return connection
+        return await connect_to_primary(servers, self._connect_to_member, self._timeout_seconds)
+
+    async def _connect_to_member(self, server: Server) -> MysqlConnection:
+        connection = await self._connect_to(server)
+        try:
+            has_other_writers = await connection.look_at_cluster()
+        except BaseException:
             connection.abort()
-            read_only.append(server)
-        if read_only:  # Reads work there, and a write gets the server's own explanation.
-            return await self._connect_to(read_only[0])
-        raise ConnectionError("; ".join(failures))
+            raise
+        if has_other_writers and server != self.address.servers[0]:
+            connection.retire_at = time.monotonic() + _AWAY_SECONDS
+        return connection
 
     async def _connect_to(self, server: Server) -> MysqlConnection:
         address, uses_tls = self.address, server not in self._without_tls

@@ -13,6 +13,7 @@ from portqueue.spec import (
     ATOMIC,
     Claimed,
     ClaimRequest,
+    ClusterNote,
     DriverConfig,
     Operation,
     ParamStyle,
@@ -43,6 +44,7 @@ from portqueue.sql import (
 )
 
 from . import _dialect
+from ._cluster import check_cluster
 from ._connection import BEGIN, SHORT_IDLE_TIME, SHORT_LOCK_WAIT
 from ._connector import Connector
 from ._editor import MysqlEditor
@@ -53,9 +55,17 @@ T = TypeVar("T")
 _ERROR_KINDS = {
     **dict.fromkeys((1051, 1146), ErrorKind.MISSING_TABLE),
     **dict.fromkeys((1050, 1061), ErrorKind.ALREADY_EXISTS),
-    **dict.fromkeys((1020, 1213, 1412), ErrorKind.CONFLICT),
-    **dict.fromkeys((1053, 1927, 2006, 2013, 2014, 2055, 4031), ErrorKind.DISCONNECTED),
+    **dict.fromkeys((1020, 1213, 1412, 3101), ErrorKind.CONFLICT),
+    # With 1180 and 3100 a cluster failed to confirm a commit, which its other members may have.
+    **dict.fromkeys(
+        (1053, 1180, 1927, 2002, 2003, 2006, 2013, 2014, 2055, 3100, 4031), ErrorKind.DISCONNECTED
+    ),
+    # Read-only in four ways, too many connections in two, Galera not ready, offline, and leaving a group.
+    **dict.fromkeys(
+        (1290, 1792, 1836, 1874, 1040, 1203, 1047, 3032, 3796, 3797, 3798), ErrorKind.UNAVAILABLE
+    ),
 }
+_GALERA_CONFLICT = re.compile(r"Got error 149\b")
 _MISSING_TABLE = re.compile(r"\b1146\b.*Table '[^']+' doesn't exist")
 
 
@@ -93,8 +103,16 @@ class MysqlDriver(SqlDriver):
             return ErrorKind.DISCONNECTED
         for each in (error, getattr(error, "orig", None)):  # SQLAlchemy keeps the client's own there
             if each is not None and each.args and isinstance(each.args[0], int):
-                return _ERROR_KINDS.get(each.args[0])
+                return (
+                    ErrorKind.CONFLICT
+                    if _GALERA_CONFLICT.search(str(each))
+                    else _ERROR_KINDS.get(each.args[0])
+                )
         return ErrorKind.MISSING_TABLE if _MISSING_TABLE.search(str(error).partition("[SQL:")[0]) else None
+
+    def check_cluster(self) -> Operation[list[ClusterNote]]:
+        """Describe Galera, Group Replication, or a source and its replicas."""
+        return check_cluster(self, len(self._connector.latest.address.servers))
 
     def transaction_sql(self, *, repeatable_read: bool = False) -> Brackets:
         """Set a level other than the session's in a statement of its own."""

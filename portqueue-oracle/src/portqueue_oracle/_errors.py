@@ -20,6 +20,11 @@ _CODES = {
         "DPY-1001 DPY-4011 ORA-00028 ORA-01012 ORA-01033 ORA-01089 ORA-01092 ORA-02396 ORA-03113 ORA-03114 "
         "ORA-02399 ORA-03135"
     ),
+    # A standby, a database that is not open, and a listener that is down, lacks the service or is full.
+    ErrorKind.UNAVAILABLE: (
+        "ORA-16000 ORA-01034 ORA-01109 ORA-01219 DPY-6000 DPY-6001 DPY-6005 ORA-12514 ORA-12516 ORA-12528 "
+        "ORA-12541 ORA-00018 ORA-00020"
+    ),
 }
 KINDS = {code: kind for kind, codes in _CODES.items() for code in codes.split()}
 

@@ -9,12 +9,15 @@ from sqlalchemy import ClauseElement, select, text
 from portqueue.spec import Operation
 from portqueue.sql import SqlDriver, query
 
+HAS_CITUS = "EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus')"
+
 _COLUMNS = (
     "CAST(current_database() AS text) AS db",
     "pg_backend_pid() AS pid",
     "CAST(nspname AS text) AS holder",
     "pg_table_is_visible(pg_class.oid) AS on_path",
     "has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(pg_class.oid, 'SELECT') AS readable",
+    f"{HAS_CITUS} AS has_citus",
 )
 _SOURCE = """(SELECT 1) AS always
 LEFT JOIN (pg_catalog.pg_class JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace)
@@ -26,7 +29,7 @@ WRITABLE_NAME = re.compile(r"[\w@. -]+")
 
 
 def find_holders(driver: SqlDriver) -> Operation[Sequence[Sequence[Any]]]:
-    """Give `_COLUMNS` for each schema that has the tables. If none has, the last three are NULL."""
+    """Give `_COLUMNS` for each schema that has the tables. If none has, those about it are NULL."""
     return (yield _select_holders(driver)(name=str(driver.tables.migration.name))).rows
 
 

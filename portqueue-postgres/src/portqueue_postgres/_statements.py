@@ -1,8 +1,10 @@
 """The statements that are written by hand, because every job passes through them."""
 
+from collections.abc import Callable
 from enum import StrEnum, auto
+from typing import Any
 
-from sqlalchemy import Integer, literal_column
+from sqlalchemy import Column, Integer, literal_column
 
 from portqueue.spec import ClaimedJob, NoticeKind
 from portqueue.sql import Tables, Transition, claimable, sql_text
@@ -24,11 +26,35 @@ class InsertForm(StrEnum):
     MIXED = auto()
 
 
+def type_of(column: Column[Any]) -> str:
+    return "bigint" if isinstance(column.type, Integer) else "text"
+
+
+def option_types(optional: tuple[str, ...]) -> dict[str, str]:
+    return SHARED_FIELDS | {name: type_of(_JOB.c[name]) for name in optional}
+
+
+def first_state(optional: tuple[str, ...], given: Callable[[str], str]) -> dict[str, str]:
+    """Give each quoted column of a new job its value. `given` spells a field, `run_at` or `now_ms`."""
+    now, run_at, priority = given("now_ms"), given("run_at"), f"coalesce({given('priority')}, 0)"
+    is_free = f"{given('parent_ids')} IS NULL AND " if "parent_ids" in optional else ""
+    values = {name: given(name) for name in ("id", "queue", "data", "run_at", *optional)} | {
+        "status": "'PENDING'",
+        "priority": priority,
+        "retry_attempt": "0",
+        "stall_count": "0",
+        "created_at": now,
+        "claim_rank": f"CASE WHEN {is_free}{run_at} <= {now} THEN -{priority} END",
+        "wake_at": f"CASE WHEN {is_free}{run_at} > {now} THEN {run_at} END",
+    }
+    if "expire_in_ms" in optional:
+        values["expires_at"] = f"CASE WHEN {is_free}true THEN {run_at} + {given('expire_in_ms')} END"
+    return {f'"{name}"': value for name, value in values.items()}
+
+
 def insert(form: InsertForm, optional: tuple[str, ...]) -> str:
     """Parameters are text and numbers, cast in the SQL, which every client library passes alike."""
-    types = SHARED_FIELDS | {
-        name: "bigint" if isinstance(_JOB.c[name].type, Integer) else "text" for name in optional
-    }
+    types = option_types(optional)
     declared = ", ".join(f'"{name}" {kind}' for name, kind in types.items())
     options = ", ".join(f'CAST(:{name} AS {kind}) AS "{name}"' for name, kind in types.items())
     source = {
@@ -43,17 +69,10 @@ def insert(form: InsertForm, optional: tuple[str, ...]) -> str:
             f"json_to_recordset(CAST(CAST(:jobs AS text) AS json)) AS given(id text, data text, {declared})"
         ),
     }[form]
-    copied = ", ".join(f'"{name}"' for name in ("id", "queue", "data", *optional))
-    is_free = "parent_ids IS NULL AND " if "parent_ids" in optional else ""
+    values = first_state(optional, '"{}"'.format)
     return f"""
-INSERT INTO {{job}} (
-    {copied}, status, priority, retry_attempt, stall_count, created_at, run_at,
-    claim_rank, wake_at, expires_at
-)
-SELECT {copied}, 'PENDING', coalesce(priority, 0), 0, 0, now_ms, run_at,
-    CASE WHEN {is_free}run_at <= now_ms THEN -coalesce(priority, 0) END,
-    CASE WHEN {is_free}run_at > now_ms THEN run_at END,
-    {f"CASE WHEN {is_free}true THEN run_at + expire_in_ms END" if "expire_in_ms" in optional else "NULL"}
+INSERT INTO {{job}} ({", ".join(values)})
+SELECT {", ".join(values.values())}
 FROM (
     SELECT *, coalesce(start_at, now_ms + coalesce(delay_ms, 0)) AS run_at
     FROM (SELECT (SELECT {CLOCK}) AS now_ms) AS clock, {source}
@@ -103,7 +122,7 @@ FROM (
 
 INSERT_MISSING = """
 INSERT INTO {table} ({columns})
-SELECT {columns} FROM json_populate_recordset(CAST(NULL AS {table}), CAST(CAST(:rows AS text) AS json))
+SELECT * FROM json_to_recordset(CAST(CAST(:rows AS text) AS json)) AS given({declared})
 ON CONFLICT DO NOTHING
 """
 

@@ -1,14 +1,13 @@
 """The PostgreSQL driver."""
 
-import asyncio
 import copy
 import dataclasses
 import logging
 import re
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import asyncpg
 import msgspec
@@ -28,23 +27,17 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql.asyncpg import PGDialect_asyncpg
 
-from portqueue import JobStatus
 from portqueue.spec import (
     ATOMIC,
     Capabilities,
-    Claim,
-    Claimed,
-    ClaimedJob,
-    ClaimRequest,
+    ClusterNote,
     DriverConfig,
     JobRecord,
     Notice,
     NoticeKind,
     Operation,
-    OutcomeRecord,
     ParamStyle,
     Place,
-    SaveRecord,
 )
 from portqueue.sql import (
     AnySelect,
@@ -54,23 +47,19 @@ from portqueue.sql import (
     SqlDriver,
     Storage,
     Tables,
-    Waiting,
-    claim_params,
-    connect,
-    has_version_2,
     query,
     read_creation_time,
     rebuilt_by,
-    resumed,
     row_params,
     writes_optional_columns,
 )
 
-from . import _inserting, _statements
-from ._connection import Connector
+from . import _citus, _exchanging, _inserting, _statements
+from ._cluster import check_citus, check_replication
+from ._connector import Connector
 from ._editor import PostgresEditor
+from ._listening import Listener, Topic, with_addressed
 from ._locating import WRITABLE_NAME, find_holders
-from ._saves import ADD_SAVES, saves_json
 from ._serializable import SerializableRows
 from ._streams import Streams
 
@@ -81,11 +70,14 @@ _log = logging.getLogger("portqueue")
 _QUEUE = attrgetter("queue")
 _ERROR_KINDS = {
     "42P01": ErrorKind.MISSING_TABLE,
+    "25006": ErrorKind.UNAVAILABLE,
     "25P03": ErrorKind.DISCONNECTED,
     "40001": ErrorKind.CONFLICT,
     "40P01": ErrorKind.CONFLICT,
     "57P01": ErrorKind.DISCONNECTED,
     "57P02": ErrorKind.DISCONNECTED,
+    "53300": ErrorKind.UNAVAILABLE,
+    "57P03": ErrorKind.UNAVAILABLE,
     "57P05": ErrorKind.DISCONNECTED,
 }
 _MISSING_TABLE = re.compile(r'42P01|relation \\?"[^"]+" does not exist')
@@ -93,34 +85,6 @@ _MISSING_TABLE = re.compile(r'42P01|relation \\?"[^"]+" does not exist')
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
-
-
-def _completions(outcomes: Sequence[OutcomeRecord]) -> dict[str, object]:
-    values = [outcome.return_value for outcome in outcomes]
-    return {
-        "ids": ",".join([outcome.claim.job_id for outcome in outcomes]),
-        "tokens": ",".join([outcome.claim.token for outcome in outcomes]),
-        "return_values": values if any(values) else [],  # unnest pads with NULL
-    }
-
-
-def _is_plain(outcome: OutcomeRecord) -> bool:
-    return outcome.status is JobStatus.COMPLETED and not outcome.has_singleton_key
-
-
-def _read_exchange(rows: Sequence[Any], order: Callable[[ClaimedJob], Any]) -> tuple[Claimed, list[int]]:
-    """Also return the positions of the completions that were stored."""
-    state = next(row[1] for row in rows if row[0] is None)
-    now, next_due_at, queue_paused, instance_paused, suspect_waiting, stored = msgspec.json.decode(state)
-    claimed = Claimed(
-        jobs=sorted([ClaimedJob(*row) for row in rows if row[0] is not None], key=order),
-        now=now,
-        next_due_at=next_due_at,
-        queue_paused=queue_paused,
-        instance_paused=instance_paused,
-        suspect_waiting=bool(suspect_waiting),
-    )
-    return claimed, stored
 
 
 class PostgresDriver(SqlDriver):
@@ -139,17 +103,19 @@ class PostgresDriver(SqlDriver):
 
     def __init__(self, url: str, config: DriverConfig | None = None) -> None:
         config = config or DriverConfig()
-        self._connector = self._listen_connector = Connector(url, config)
+        self._connector = listen_connector = Connector(url, config)
         address = self._connector.address.latest
         super().__init__(
             address.location, dataclasses.replace(config, schema=config.schema or address.schema)
         )
         if config.listen_url:
             listening = dataclasses.replace(config, fresh_url=config.fresh_listen_url)
-            self._listen_connector = Connector(config.listen_url, listening)
+            listen_connector = Connector(config.listen_url, listening)
         elif address.pooled:
             self.capabilities = dataclasses.replace(self.capabilities, notifies=False, notifies_cancel=False)
+        self._listener = Listener(listen_connector, may_be_pooled=bool(config.listen_url))
         self._channel = f"{config.table_prefix}portqueue"
+        self._topic = Topic(self._channel, None)
         self._streams = Streams()
         self._shares_session = False
         self._twins: dict[tuple[str | None, bool], PostgresDriver] = {}
@@ -180,7 +146,8 @@ class PostgresDriver(SqlDriver):
         """Ask the catalog which schemas have the tables, and which of those the `search_path` leads to."""
         schema, address = self.config.schema or schema, self._connector.address.latest
         holders = yield from find_holders(self)
-        database, pid, *_ = holders[0]
+        database, pid, *_, has_citus = holders[0]
+        self._connector.has_citus |= bool(has_citus)  # A call with tx may come before any connection of ours.
         found = next((row for row in holders if (row[2] == schema if schema else row[3])), None)
         if found is None:
             return Place(database, schema, pid=pid, has_tables=False, fits_url=False)
@@ -250,7 +217,10 @@ class PostgresDriver(SqlDriver):
     @query
     def _insert_missing(self, table: Table) -> ClauseElement:
         columns = ", ".join(f'"{name}"' for name in row_params(table))
-        return text(_statements.INSERT_MISSING.format(table=self.quoted(table), columns=columns))
+        declared = ", ".join(f'"{name}" {_statements.type_of(table.c[name])}' for name in row_params(table))
+        return text(
+            _statements.INSERT_MISSING.format(table=self.quoted(table), columns=columns, declared=declared)
+        )
 
     def along_label(
         self,
@@ -278,39 +248,47 @@ class PostgresDriver(SqlDriver):
         if len(batches) > 1:
             yield ATOMIC
         notify, notify_params = self._announcement(jobs) if self.config.notify else (None, {})
+        has_citus = self._connector.has_citus
         for batch in batches:
             form, optional, params = _inserting.form_for(batch)
-            yield self._insert_jobs(form, optional, notify)(**params, **notify_params)
+            insert = self._insert_jobs(form, optional, None if has_citus else notify, has_citus)
+            yield insert(**params, **notify_params)
+        if has_citus and notify:  # Within the insert it would go to the node, where nobody listens.
+            yield self._notify(notify)(**notify_params)
 
     def _announcement(self, jobs: Sequence[JobRecord]) -> tuple[str, dict[str, str]]:
         kinds = {queue: self._streams.notice_for(queue) for queue in set(map(_QUEUE, jobs))}
-        notices = _json([kind + queue for queue, kind in kinds.items()])
+        notices = self._payloads(zip(kinds.values(), kinds, strict=True))
         params = {"channel": self._channel, "notices": notices}
         if NoticeKind.WORK in kinds.values() or self._connector.pooled:
             return _statements.NOTIFY, params
         params["stamp"] = f"{self._streams.period()} {self._channel} {notices}"
         if not self._streams.is_flood:
             return _statements.NOTIFY_ONCE_UNLESS_ALONE, params
-        if len(kinds) > 1:
+        if len(kinds) > 1 or self.config.schema:
             return _statements.NOTIFY_ONCE, params
         params["notice"] = NoticeKind.STREAM + jobs[0].queue
         return _statements.NOTIFY_ONE_ONCE, params
 
     @query
     def _insert_jobs(
-        self, form: _statements.InsertForm, optional: tuple[str, ...], notify: str | None
+        self, form: _statements.InsertForm, optional: tuple[str, ...], notify: str | None, has_citus: bool
     ) -> ClauseElement:
-        if notify and self._shares_session:
-            notify = _statements.NOTIFY
-        insert = _statements.insert(form, optional).format(job=self.quoted(self.tables.job))
-        return text(f"WITH added AS ({insert}) {notify}" if notify else insert)
+        is_routed = has_citus and form is _statements.InsertForm.ONE
+        insert = _citus.insert_one(optional) if is_routed else _statements.insert(form, optional)
+        insert = insert.format(job=self.quoted(self.tables.job))
+        return text(f"WITH added AS ({insert}) {self._fitting_session(notify)}" if notify else insert)
+
+    def _fitting_session(self, notify: str) -> str:
+        return _statements.NOTIFY if self._shares_session else notify
 
     def notify(self, notices: Sequence[Notice]) -> Operation[None]:
         """Queue notifications, which PostgreSQL sends if and when the transaction commits."""
         if notices and self.config.notify:
-            yield self._notify()(
-                channel=self._channel, notices=_json([kind + subject for kind, subject in notices])
-            )
+            yield self._notify()(channel=self._channel, notices=self._payloads(notices))
+
+    def _payloads(self, notices: Iterable[tuple[NoticeKind, str]]) -> str:
+        return _json(with_addressed([kind + subject for kind, subject in notices], self.config.schema))
 
     def send_test_notice(self, subject: str) -> Operation[bool]:
         """Notify, unless notifications are turned off."""
@@ -318,123 +296,27 @@ class PostgresDriver(SqlDriver):
         return self.config.notify
 
     @query
-    def _notify(self) -> ClauseElement:
-        return text(_statements.NOTIFY)
+    def _notify(self, sql: str = _statements.NOTIFY) -> ClauseElement:
+        return text(self._fitting_session(sql))
 
     async def listen(self, deliver: Callable[[Notice], None]) -> None:
         """Listen on a connection of its own, to `listen_url` if that is set. Behind a pooler, only then."""
-        kinds = {kind.value: kind for kind in NoticeKind}
+        await self._listener.listen(self, self._topic, deliver)
 
-        def on_payload(payload: str) -> None:
-            if kind := kinds.get(payload[:1]):  # a later release may send other kinds
-                deliver(Notice(kind, payload[1:]))
+    def share_connections(self, other: Self) -> None:
+        """Listen together too, and from now on only to the notices that name this driver's schema."""
+        super().share_connections(other)
+        self._connector, self._listener = other._connector, other._listener
+        self._topic = Topic(self._channel, self.config.schema)
 
-        connection = await connect(self, self._listen_connector.connect)
-        if self._listen_connector.pooled and not self.config.listen_url:
-            # The subscription would stay in a shared session, whose next users would get our notices.
-            connection.abort()
-            deliver(Notice(NoticeKind.CONTROL))
-            await asyncio.Event().wait()
-        try:
-            await connection.listen(
-                self._channel,
-                on_payload,
-                lambda: deliver(Notice(NoticeKind.CONTROL)),
-                self.config.timeout_seconds,
-            )
-        finally:
-            connection.abort()
+    def check_cluster(self) -> Operation[list[ClusterNote]]:
+        """Describe streaming replication, and where Citus keeps the tables."""
+        notes = yield from check_replication(self, len(self._connector.address.latest.hosts))
+        return [*notes, (yield from check_citus(self))] if self._connector.has_citus else notes
 
-    def exchange(
-        self, outcomes: Sequence[OutcomeRecord], request: ClaimRequest | None
-    ) -> Operation[tuple[dict[Claim, JobStatus | None], Claimed | None]]:
-        """Store plain completions and claim in one statement, and leave the rarer cases to portable SQL."""
-        if request is not None and request.suspects:
-            return (yield from super().exchange(outcomes, request))
-        plain: list[OutcomeRecord] = []
-        others: list[OutcomeRecord] = []
-        for outcome in outcomes:
-            (plain if _is_plain(outcome) else others).append(outcome)
-        unstored = (yield from self.store_outcomes(others)) if others else {}
-        claimed, stored = None, ()
-        if request is None:
-            if plain:
-                stored = (yield self._statement(_statements.COMPLETE)(**_completions(plain))).rows[0][0]
-        else:
-            if request.after is not None and not plain:
-                resume = self._statement(_statements.RESUME, (yield from has_version_2(self)))
-                claimed = resumed((yield resume(**claim_params(request))).rows)
-            if claimed is None:
-                claimed, stored = yield from self._complete_and_claim(plain, request)
-        return unstored | (yield from self._explain_unstored(plain, stored)), claimed
-
-    def exchange_among_groups(
-        self, outcomes: Sequence[OutcomeRecord], request: ClaimRequest, concurrency: int | None
-    ) -> Operation[tuple[dict[Claim, JobStatus | None], Claimed] | None]:
-        """Complete, count, claim and pass the turn on in one statement."""
-        if not all(map(_is_plain, outcomes)):
-            return None
-        result = yield self._statement(_statements.EXCHANGE_AMONG_GROUPS, True)(
-            **_completions(outcomes), **claim_params(request), concurrency=concurrency
-        )
-        claimed, stored = _read_exchange(result.rows, attrgetter("group"))
-        return ((yield from self._explain_unstored(outcomes, stored)), claimed) if claimed.jobs else None
-
-    def _explain_unstored(
-        self, completions: Sequence[OutcomeRecord], stored: Sequence[int]
-    ) -> Operation[dict[Claim, JobStatus | None]]:
-        if len(stored) == len(completions):
-            return {}
-        positions = set(range(len(completions))).difference(stored)
-        return (yield from self.inspect_claims([completions[position].claim for position in positions]))
-
-    def next_groups(self, queue: str, after: str | None, count: int) -> Operation[list[Waiting]]:
-        """Step from group to group in one statement."""
-        result = yield self._statement(_statements.NEXT_GROUPS)(queue=queue, after=after or "", count=count)
-        return [Waiting(*row) for row in result.rows]
-
-    def take_first(self, request: ClaimRequest) -> Operation[list[ClaimedJob]]:
-        """Lock and claim in one statement."""
-        if request.suspects:
-            return (yield from super().take_first(request))
-        take = self._statement(_statements.TAKE_FIRST, True)
-        rows = (yield take(**claim_params(msgspec.structs.replace(request, after=None)))).rows
-        return sorted([ClaimedJob(*row) for row in rows], key=ClaimedJob.order)
-
-    def take_by_id(self, ids: Sequence[str], request: ClaimRequest) -> Operation[list[ClaimedJob]]:
-        """Lock, check and claim in one statement."""
-        if request.suspects or not ids:
-            return (yield from super().take_by_id(ids, request))
-        take = self._statement(_statements.TAKE_BY_ID, True)
-        return [ClaimedJob(*row) for row in (yield take(ids=",".join(ids), **claim_params(request))).rows]
-
-    def add_saves(self, saves: Sequence[tuple[Claim, SaveRecord]]) -> Operation[list[SaveRecord | None]]:
-        """Check the claims and insert in one statement, and leave any that is refused to portable SQL."""
-        if not (yield from has_version_2(self)):
-            return (yield from super().add_saves(saves))
-        times = {
-            (*row[:3],): row[3] for row in (yield self._statement(ADD_SAVES)(saves=saves_json(saves))).rows
-        }
-        refused = [(claim, save) for claim, save in saves if (*claim, save.name) not in times]
-        others = iter((yield from super().add_saves(refused)) if refused else ())
-        return [
-            save._replace(saved_at=time) if (time := times.get((*claim, save.name))) else next(others)
-            for claim, save in saves
-        ]
-
-    def _complete_and_claim(
-        self, completions: Sequence[OutcomeRecord], request: ClaimRequest
-    ) -> Operation[tuple[Claimed, Any]]:
-        result = yield self._statement(_statements.EXCHANGE, (yield from has_version_2(self)))(
-            **_completions(completions), **claim_params(request)
-        )
-        claimed, stored = _read_exchange(result.rows, ClaimedJob.order)
-        if claimed.next_due_at is not None and claimed.next_due_at <= claimed.now:
-            return (yield from self.claim(request)), stored
-        return claimed, stored
-
-    @query
-    def _statement(self, sql: str, labelled: bool = False) -> ClauseElement:
-        names = "job", "queue", "instance", "step", "gate", "place", "group_rule"
-        tables = {name: self.quoted(getattr(self.tables, name)) for name in names}
-        return text(sql.format(**tables, **_statements.LABELS[labelled])).columns()
+    exchange = _exchanging.exchange
+    exchange_among_groups = _exchanging.exchange_among_groups
+    next_groups = _exchanging.next_groups
+    take_first = _exchanging.take_first
+    take_by_id = _exchanging.take_by_id
+    add_saves = _exchanging.add_saves

@@ -13,4 +13,4 @@ def portqueue_metrics(client: PortQueue) -> Callable[[], str] | None:
         return None
     from .prometheus import PrometheusPlugin
 
-    return PrometheusPlugin().portqueue_metrics(client)
+    return PrometheusPlugin(name=client.name or "default").portqueue_metrics(client)

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -25,6 +26,8 @@ from . import (
     tasks,
     worker,
 )
+from .choosing import run_on_chosen
+from .options import ClientNames
 from .output import complain
 
 _COMMANDS = (
@@ -83,8 +86,15 @@ def _global_options(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version)
     ] = False,
+    clients: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODULE:CLIENTS", help="Work on the members of this Clients, not on --database."
+        ),
+    ] = None,
+    client_names: ClientNames = None,
 ) -> None:
-    """Declare the options that come before a command."""
+    """Declare the options that come before a command. `run_on_chosen` has taken the last two."""
 
 
 def _build() -> typer.Typer:
@@ -119,6 +129,13 @@ def _usage_message(error: typer.TyperException) -> str:
 
 
 def run(arguments: list[str], name: str, defaults: Mapping[str, object]) -> int:
+    try:
+        return run_on_chosen(arguments, partial(_run_once, name=name, defaults=defaults))
+    except PortQueueError as error:
+        return _fail(str(error), 1)
+
+
+def _run_once(arguments: list[str], name: str, defaults: Mapping[str, object]) -> int:
     """An expected error is one line, with exit status 1, or 2 for a slip in usage."""
     try:
         _refuse_stray_url(arguments)

@@ -20,7 +20,7 @@ from .._runtime.loops import cancel_all
 from .._worker.claims import LACKS_HANDLER, LACKS_TASK
 from .._worker.health import FIRST_VERSION_WITH_PROBLEMS
 from ..cli import Database, Schema, TablePrefix, required_url
-from ..spec import Driver, DriverConfig, FlowControl, Notice, Pool, Probing, ProblemReports
+from ..spec import Driver, DriverConfig, Failovers, FlowControl, Notice, Pool, Probing, ProblemReports
 from .doctor_limits import check_limits
 from .doctor_workflows import check_workflows
 from .findings import Finding, Level
@@ -162,6 +162,9 @@ async def _check_tables(driver: Driver, pool: Pool) -> AsyncIterator[Finding]:
     if any(each.level is Level.PROBLEM for each in writes):
         return  # No job can run, and the other checks may be refused too.
     yield await _check_notices(driver, pool)
+    for note in await pool.run(driver.check_cluster) if isinstance(driver, Failovers) else ():
+        level = Level.PROBLEM if note.is_problem else Level.NOTE if note.remedy else Level.OK
+        yield Finding("cluster", level, note.message, note.remedy)
     if isinstance(driver, ProblemReports) and stored.version >= FIRST_VERSION_WITH_PROBLEMS:
         for name, problem in sorted((await pool.run(driver.get_problems)).items()):
             yield Finding("workers", Level.PROBLEM, f"{name}: {problem}", _remedy_for_worker(problem))

@@ -25,6 +25,10 @@ OneGroup = Annotated[list[str], typer.Option("--group", metavar="NAME", help="Th
 Target = Annotated[
     str, typer.Argument(metavar="MODULE:CLIENT", help="Where the PortQueue is, as in tasks:pq.")
 ]
+ClientNames = Annotated[
+    list[str] | None,
+    typer.Option("--client", metavar="NAME,...", help="Only these members of a Clients."),
+]
 DjangoSettings = Annotated[
     str | None, typer.Option(metavar="MODULE", envvar="DJANGO_SETTINGS_MODULE", help="Set Django up first.")
 ]

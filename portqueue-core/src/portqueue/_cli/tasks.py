@@ -6,10 +6,10 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 from .._worker.targets import DeclaredTask
-from .options import AsJson, DjangoSettings, Target
+from .options import AsJson, ClientNames, DjangoSettings, Target
 from .output import print_json, timing
 from .tables import print_table
-from .worker.application import import_client
+from .worker.application import import_clients, tasks_of
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,16 @@ def _listing(task: DeclaredTask) -> _Listing:
     )
 
 
-def tasks(target: Target, django_settings: DjangoSettings = None, as_json: AsJson = False) -> None:
+def tasks(
+    target: Target,
+    django_settings: DjangoSettings = None,
+    as_json: AsJson = False,
+    client_names: ClientNames = None,
+) -> None:
     """List an application's tasks, without connecting."""
     with redirect_stdout(sys.stderr):  # what the application prints must not spoil the JSON
-        client = import_client(target, django_settings)
-    found = [_listing(task._declared) for _, task in sorted(client.tasks.items())]
+        clients = import_clients(target, django_settings, client_names)
+    found = [_listing(task._declared) for _, task in sorted(tasks_of(clients).items())]
     if as_json:
         print_json(found)
         return

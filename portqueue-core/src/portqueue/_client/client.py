@@ -1,15 +1,13 @@
 """The client: its settings, its queues, its tasks and its listeners."""
 
-import asyncio
 import inspect
-import threading
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, ParamSpec, Protocol, Self, TypedDict, TypeVar, Unpack, overload
 
 from .._model import checks, payload
 from .._model.advice import refuse_keywords
-from .._model.errors import InvalidOptionsError, PortQueueError
+from .._model.errors import InvalidOptionsError
 from .._model.events import PortQueueEvent
 from .._model.flow import Batching, FleetLimit, Groups
 from .._model.given import Duration, ErrorsOrNames, QueueOrName
@@ -17,7 +15,6 @@ from .._model.hooks import Hooks
 from .._model.job import Job
 from .._model.limits import Limiter, Processes, Retention, SystemLimiter
 from .._model.options import JobOptions
-from .._runtime.loops import running_loop
 from .._worker.declaration import DEFAULT_MAX_STALLS, LIMITER_FOR_TASKS, Declaration
 from .._worker.services import Settings
 from .._worker.targets import as_error_kinds, is_async
@@ -26,9 +23,10 @@ from .calls import Calls
 from .connections import Connections
 from .declaring_tasks import TaskOptions, declared_task
 from .host import WorkerHost
+from .patience import WAIT_FOR_DATABASE_SECONDS, once_database_is_up
 from .queue import Queue
 from .registry import Registry
-from .signals import StopSwitch, serve_until_signal
+from .signals import run_forever
 from .sync import SyncPortQueue
 from .task import AsyncTask, Task, TaskDecorator
 
@@ -152,6 +150,7 @@ class PortQueue(Calls):
         name = None if instance_name is None else checks.as_name("instance_name", instance_name)
         parts = connections, registry, WorkerHost(connections, registry, settings, name), current_tx
         super().__init__(*parts, blocking=False)
+        self._name: str | None = None
         self._tasks: dict[str, Task[..., Any]] = {}
         self._sync = SyncPortQueue(Calls(*parts, blocking=True))
 
@@ -175,19 +174,28 @@ class PortQueue(Calls):
         """This process's name, as `get_instances` lists it and `pause_instance` takes it."""
         return self._host.instance_name
 
-    def run(self, *, shutdown_timeout_seconds: Duration = 30) -> None:
-        """Consume until SIGINT or SIGTERM, then shut down. A second signal ends the wait for handlers."""
-        seconds = checks.as_seconds("shutdown_timeout_seconds", shutdown_timeout_seconds)
-        if running_loop() is not None or threading.current_thread() is not threading.main_thread():
-            raise PortQueueError(
-                "run() needs the main thread, with no event loop. Elsewhere use init() and shutdown()."
-            )
-        self._host.refuse_in_child("run()")
-        serve_until_signal(self, seconds, StopSwitch(), self._consume_forever)
+    @property
+    def name(self) -> str | None:
+        """What the `Clients` that it belongs to calls it, if any."""
+        return self._name
 
-    async def _consume_forever(self) -> None:
-        await self.init()
-        await asyncio.Future()
+    def run(
+        self,
+        *,
+        shutdown_timeout_seconds: Duration = 30,
+        wait_for_database_seconds: Duration = WAIT_FOR_DATABASE_SECONDS,
+    ) -> None:
+        """Consume until SIGINT or SIGTERM, then shut down. A second signal ends the wait for handlers.
+
+        Args:
+            shutdown_timeout_seconds: How long a stop waits for handlers.
+            wait_for_database_seconds: How long the start waits for a database that is down or not ready.
+                What waiting cannot mend, such as a wrong password, is raised at once.
+        """
+        seconds = checks.as_seconds("shutdown_timeout_seconds", shutdown_timeout_seconds)
+        patience = checks.as_seconds("wait_for_database_seconds", wait_for_database_seconds)
+        self._host.refuse_in_child("run()")
+        run_forever(self, seconds, lambda: once_database_is_up(self.init, patience))
 
     @overload
     def create_queue(

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from .._model.errors import OlderSchemaError, SchemaError, TransactionError
 from .._plugins import Plugins
@@ -17,8 +17,9 @@ from .._runtime.forks import abandon, reset_after_fork
 from .._runtime.loops import cancel_all, running_loop, shared_thread, spawn, wait_for_all
 from .._runtime.native import wait_for_result
 from .._runtime.styles import result_of
-from ..spec import Driver, DriverConfig, Locating, Operation, Place, Pool, TxAdapter
+from ..spec import ConnectionSharing, Driver, DriverConfig, Locating, Operation, Place, Pool, TxAdapter
 from .joining import Joiner
+from .sharing import Sharing
 from .upgrading import try_upgrade, upgrade
 from .url_function import UrlFunction, in_thread, with_listen_url
 
@@ -66,6 +67,8 @@ class Connections:
         self._joiner = Joiner()
         self._older_version: int | None = None
         self._upgrade: asyncio.Task[None] | None = None
+        self.sharing: Sharing | None = None
+        self._shared_driver: Driver | None = None
         reset_after_fork(self)
 
     def redirect(self, url: str) -> None:
@@ -187,6 +190,19 @@ class Connections:
             return Place()
         return await (pool or (await self._loop_pool()).pool).run(driver.locate_tables)
 
+    @property
+    def is_shared(self) -> bool:
+        driver = self.driver
+        if self.sharing and driver is not self._shared_driver:
+            is_admitted = self.sharing.admit(driver, (self._database, self._listen_url))
+            self._shared_driver = driver if is_admitted else None
+        return driver is self._shared_driver
+
+    def open_pool(self, size: int) -> Pool:
+        if self.is_shared:
+            return cast("ConnectionSharing", self.driver).open_shared_pool(size)
+        return self.driver.open_pool(size)
+
     async def _loop_pool(self) -> _LoopPool:
         loop = asyncio.get_running_loop()
         if loop not in self._pools:
@@ -194,7 +210,7 @@ class Connections:
         if (found := self._pools.get(loop)) is None:
             for closed in [other for other in self._pools.copy() if other.is_closed()]:
                 self._pools.pop(closed, None)
-            pool = self.driver.open_pool(self.driver.config.pool_size)
+            pool = self.open_pool(self.driver.config.pool_size)
             upgrades: list[asyncio.Task[None]] = []
             found = self._pools[loop] = _LoopPool(pool, _keep(pool, upgrades), upgrades)
             await anext(found.keeper)

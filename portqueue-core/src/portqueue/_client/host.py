@@ -85,6 +85,7 @@ class WorkerHost:
             declared_schedules=codec.schedules_of_tasks,
             driver=self._connections.driver,
             pool=pool,
+            open_shared_pool=self._connections.open_pool if self._connections.is_shared else None,
             join=self._connections.run_or_join,
             add_jobs=Producer(self._registry, codec, self.events).add,
             to_snapshot=to_snapshot,

@@ -3,17 +3,22 @@
 import asyncio
 import os
 import signal
-from collections.abc import Callable, Coroutine, Iterator
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
-from .._runtime.loops import cancel_all
-from .calls import Calls
+from .._model.errors import PortQueueError
+from .._runtime.loops import cancel_all, running_loop
 
 GRACEFULLY, AT_ONCE = 1, 2
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _applications_handlers: dict[signal.Signals, Any] = {}
+
+
+class Stoppable(Protocol):
+    async def shutdown(self, timeout_seconds: float) -> None: ...
 
 
 class StopSwitch:
@@ -44,8 +49,21 @@ class StopSwitch:
             _restore_handlers()
 
 
+def run_forever(client: Stoppable, timeout_seconds: float, start: Callable[[], Awaitable[None]]) -> None:
+    if running_loop() is not None or threading.current_thread() is not threading.main_thread():
+        raise PortQueueError(
+            "run() needs the main thread, with no event loop. Elsewhere use init() and shutdown()."
+        )
+
+    async def work() -> None:
+        await start()
+        await asyncio.Future()
+
+    serve_until_signal(client, timeout_seconds, StopSwitch(), work)
+
+
 def serve_until_signal(
-    client: Calls,
+    client: Stoppable,
     timeout_seconds: float,
     switch: StopSwitch,
     work: Callable[[], Coroutine[Any, Any, None]],
@@ -56,7 +74,7 @@ def serve_until_signal(
 
 
 async def _serve(
-    client: Calls,
+    client: Stoppable,
     timeout_seconds: float,
     switch: StopSwitch,
     work: Callable[[], Coroutine[Any, Any, None]],

@@ -50,6 +50,10 @@ class DatabaseUnavailableError(DatabaseError, ConnectionError):
     """The database could not be reached, or did not answer in time."""
 
 
+class AccessRefusedError(DatabaseUnavailableError):
+    """Waiting will not help to connect, as with a wrong password."""
+
+
 class CommitUncertainError(DatabaseUnavailableError):
     """The connection failed around a commit, so the write may or may not be stored."""
 

@@ -108,17 +108,18 @@ def backoff_seconds(failures: int, *, first: float, cap: float) -> float:
     return min(cap, first * 2.0 ** min(failures - 1, 32)) * random.uniform(0.5, 1)
 
 
-class _SharedThread:
-    """The loop that serves the blocking calls of every client in the process."""
+class SharedThread:
+    """A loop that starts at its first use, and lasts as long as the process."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._lock = threading.Lock()
         self._thread: LoopThread | None = None
         reset_after_fork(self)
 
     def get(self) -> LoopThread:
         with self._lock:
-            self._thread = self._thread or LoopThread("portqueue-sync")
+            self._thread = self._thread or LoopThread(self._name)
             return self._thread
 
     def _after_fork(self) -> None:
@@ -126,4 +127,5 @@ class _SharedThread:
         self._lock, self._thread = threading.Lock(), None
 
 
-shared_thread = _SharedThread().get
+shared_thread = SharedThread("portqueue-sync").get
+"""Serves the blocking calls of every client in the process."""

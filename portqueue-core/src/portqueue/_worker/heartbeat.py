@@ -13,7 +13,7 @@ from .._model.errors import DatabaseUnavailableError, LockLostError
 from .._model.job import Report
 from .._model.signal import AbortReason
 from .._model.status import JobStatus
-from .._runtime.loops import Alarm, LoopThread, backoff_seconds, call_on, cancel_all, spawn
+from .._runtime.loops import Alarm, LoopThread, SharedThread, backoff_seconds, call_on, cancel_all, spawn
 from ..spec import Claim, Pool
 from .held import HeldJob
 from .logs import log
@@ -28,6 +28,9 @@ _LONGEST_TICK_SECONDS = 1
 _SHORTEST_PATIENCE_SECONDS = 2
 _PING_SECONDS = 20
 _BORROWS_BEFORE_WARNING = 3
+
+_THREAD = "portqueue-heartbeat"
+_thread_of_sharers = SharedThread(_THREAD).get
 
 _Statuses = dict[Claim, JobStatus | None]
 
@@ -55,7 +58,10 @@ class Heartbeat:
         self._pool: Pool
         self._stopped = False
         self._ended: Future[None] = Future()
-        self._thread = LoopThread("portqueue-heartbeat")
+        self._open_pool = services.open_shared_pool or services.driver.open_pool
+        self._thread = _thread_of_sharers() if services.open_shared_pool else LoopThread(_THREAD)
+        self._task: asyncio.Task[None] | None = None
+        self._owns_thread = services.open_shared_pool is None
         self.progress = ProgressWriter(self._driver, self._thread.loop)
         self._thread.submit(self._run())
 
@@ -82,11 +88,17 @@ class Heartbeat:
     def stop(self) -> Future[None]:
         """Return a future for when the connection is closed."""
         self._stopped = True
-        call_on(self._thread.loop, self._thread.loop.call_soon, self._thread.stop)
+        call_on(self._thread.loop, self._thread.loop.call_soon, self._halt)
         return self._ended
 
+    def _halt(self) -> None:
+        if self._owns_thread:
+            self._thread.stop()
+        elif self._task is not None and not self._task.cancelling():
+            self._task.cancel()
+
     async def _run(self) -> None:
-        self._pool = self._driver.open_pool(1)
+        self._pool, self._task = self._open_pool(1), asyncio.current_task()
         failures, reporting = 0, spawn(self.progress.run(self._pool), "portqueue-progress")
         try:
             await self._ping()

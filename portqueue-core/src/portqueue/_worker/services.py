@@ -65,6 +65,8 @@ class Services:
     children: Children
     context: Context
     """The variables that were set where the worker was started. Each job gets a copy."""
+    open_shared_pool: Callable[[int], Pool] | None = None
+    """Set if the client shares its connections with others."""
     steps: StepGatherers | None = None
     note_ended: Callable[[str], None] = lambda job_id: None
     """Hears of each job that has ended, once that is committed."""

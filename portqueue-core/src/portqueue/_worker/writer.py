@@ -9,6 +9,7 @@ from .._model.status import JobStatus
 from .._runtime.loops import backoff_seconds, spawn
 from ..spec import Claim, OutcomeRecord
 from .announcer import Announcer
+from .excuses import Excuses
 from .held import HeldJob
 from .outage import Outage
 from .salvage import Salvage
@@ -38,6 +39,7 @@ class OutcomeWriter:
     ) -> None:
         self._services, self._announcer = services, Announcer(queue, services)
         self._salvage, self._failures = Salvage(queue, services, outage, self.settle), 0
+        self._excuses = Excuses(queue, services.driver, outage)
         self._on_ready, self._on_stored = on_ready, on_stored
         self._on_background_write = on_background_write
         self._most_waiting = max(2 * _WORTH_A_WRITE, 2 * capacity)
@@ -79,6 +81,7 @@ class OutcomeWriter:
             self._background.cancel()
 
     def _next_batch(self) -> list[HeldJob]:
+        self._excuses.grant(self._ready[:_OUTCOMES_PER_WRITE])
         count = characters = 0
         for outcome in records(self._ready[:_OUTCOMES_PER_WRITE]):
             if text := outcome.return_value or outcome.error:
@@ -127,6 +130,7 @@ class OutcomeWriter:
             return False
         self._failures += 1
         if not isinstance(error, DatabaseUnavailableError) or self._failures >= _FAILURES_BEFORE_SALVAGE:
+            self._excuses.grant(batch)
             await self._salvage.store_each(batch)
         self._ready[:0] = batch
         return not batch

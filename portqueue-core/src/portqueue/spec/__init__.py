@@ -8,6 +8,7 @@ from .._runtime.styles import run_blocking
 from .._runtime.threads import DaemonThreads
 from ._adapter import TxAdapter, is_instance_of
 from ._browsing import Browsing, JobOutline, Presence, Searching
+from ._clusters import ClusterNote, ConnectionSharing, Failovers
 from ._driver import Capabilities, Driver, DriverConfig, Pool
 from ._features import (
     Grants,
@@ -77,12 +78,15 @@ __all__ = [
     "ClaimRequest",
     "Claimed",
     "ClaimedJob",
+    "ClusterNote",
+    "ConnectionSharing",
     "DaemonThreads",
     "Debouncing",
     "Dependencies",
     "Driver",
     "DriverConfig",
     "DurableSteps",
+    "Failovers",
     "Flow",
     "FlowControl",
     "Grants",

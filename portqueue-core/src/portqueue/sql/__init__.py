@@ -1,5 +1,6 @@
 """The tables, and `SqlDriver` with the tools for building an engine on it."""
 
+from ._connecting import connect, connect_to_primary
 from ._connection import Connection, ErrorKind
 from ._driver import SqlDriver
 from ._locating import read_creation_time, rebuilt_by
@@ -8,7 +9,7 @@ from ._ops.flow.engine import Waiting
 from ._ops.labels import label_columns
 from ._ops.schedules import POSTPONED_MS
 from ._ops.versions import has_version_2
-from ._pool import SqlPool, TablesInUseError, connect
+from ._pool import SqlPool, TablesInUseError
 from ._query import (
     AnySelect,
     Command,
@@ -56,6 +57,7 @@ __all__ = [
     "claim_params",
     "claimable",
     "connect",
+    "connect_to_primary",
     "constant",
     "for_each",
     "has_version_2",

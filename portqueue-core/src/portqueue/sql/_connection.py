@@ -1,5 +1,6 @@
 """What an engine supplies so that the shared pool can use its client library."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum, auto
@@ -19,6 +20,8 @@ class ErrorKind(Enum):
     CONFLICT = auto()
     """A deadlock or a busy lock. Nothing was committed, and trying again may work."""
     DISCONNECTED = auto()
+    UNAVAILABLE = auto()
+    """The server is read-only or not ready, as around a failover. Nothing was committed."""
 
 
 class Connection(ABC):
@@ -27,10 +30,14 @@ class Connection(ABC):
     Attributes:
         paramstyle: The placeholders that it takes.
         session: Identifies its session on the server, for `end_session`, if the engine can do that.
+        is_read_only: The server took no writes when it connected, which `connect_to_primary` goes by.
+        retire_at: From this reading of `time.monotonic` on, the pool opens another in its place.
     """
 
     paramstyle: ParamStyle
     session: Any = None
+    is_read_only: bool = False
+    retire_at: float = math.inf
 
     @abstractmethod
     async def execute(self, statement: Statement) -> Result:

@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from sqlalchemy import BigInteger, ColumnElement, Dialect, Table, literal_column
 
 from .._model.errors import PortQueueError
 from ..spec import (
+    ClusterNote,
     Driver,
     DriverConfig,
     Notice,
@@ -20,6 +21,7 @@ from ..spec import (
     Statement,
     TxAdapter,
 )
+from ._connecting import connect
 from ._connection import Connection, ConnectionAdapter, ErrorKind
 from ._ops import (
     adding,
@@ -54,16 +56,24 @@ from ._ops import (
 from ._ops.engine import read_clock
 from ._ops.flow import groups, held_counts, limited, places, starts, waiting
 from ._ops.workflows import releasing, saves, waits
-from ._pool import SqlPool, connect, missing_tables_error
+from ._pool import SqlPool, missing_tables_error
 from ._privileges import check_grants
 from ._query import AnySelect, Query, Repeated
 from ._schema import migrating
 from ._schema.editor import SchemaEditor
 from ._schema.steps import Storage
 from ._schema.tables import VERSIONS, Tables
+from ._shelf import Shelves
 from ._transaction import Brackets, Transaction
 
 T = TypeVar("T")
+
+_ADVICE = {
+    ErrorKind.CONFLICT: "PortQueue: tx lost a conflict with another transaction. Roll back, and repeat it.",
+    ErrorKind.UNAVAILABLE: (
+        "PortQueue: tx is on a server that is read-only or not ready. Repeat it on the primary."
+    ),
+}
 
 
 class SqlDriver(Driver):
@@ -91,6 +101,7 @@ class SqlDriver(Driver):
         self._last_probe: tuple[Sequence[str], list[Repeated]] = [], []
         self._has_version_2 = False
         self._announced_step = 0
+        self._shelves = Shelves()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.location!r})"
@@ -169,14 +180,35 @@ class SqlDriver(Driver):
     def open_pool(self, size: int) -> Pool:
         return SqlPool(self, self.open_connection, size)
 
+    def share_connections(self, other: Self) -> None:
+        """Have `open_shared_pool` use the same connections as it does on another driver with this URL."""
+        self._shelves = other._shelves
+
+    def open_shared_pool(self, size: int) -> Pool:
+        """Do as `open_pool` does, on the connections that all who share them have on this event loop."""
+        if isinstance(pool := self.open_pool(size), SqlPool):
+            pool._use(self._shelves.for_running_loop(size))
+        return pool
+
+    def is_outage(self, error: BaseException) -> bool:
+        """Go by `classify`."""
+        return self.classify(error) in (ErrorKind.DISCONNECTED, ErrorKind.UNAVAILABLE)
+
+    def check_cluster(self) -> Operation[list[ClusterNote]]:
+        """By default, know of no cluster."""
+        yield from ()
+        return []
+
     def join(self, operation: Operation[T]) -> Script[T]:
         try:
             return (yield from Transaction(self.savepoint_sql(), undo_on=BaseException).script(operation))
         except PortQueueError:
             raise
         except Exception as error:
-            if self.classify(error) is ErrorKind.MISSING_TABLE:
+            if (kind := self.classify(error)) is ErrorKind.MISSING_TABLE:
                 raise missing_tables_error(self, in_tx=True) from error
+            if kind in _ADVICE:  # The error stays the client's own, which the caller's retries go by.
+                error.add_note(_ADVICE[kind])
             raise
 
     @asynccontextmanager

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from .._model.errors import (
     CommitUncertainError,
@@ -13,88 +13,30 @@ from .._model.errors import (
     PortQueueError,
     SchemaError,
 )
-from .._runtime.loops import backoff_seconds, spawn, wait_for_all
-from ..spec import DriverConfig, Operation, Pool
+from .._runtime.loops import backoff_seconds
+from ..spec import Operation, Pool
+from ._connecting import PooledEngine, cause_of, connect
 from ._connection import Connection, ErrorKind
-from ._transaction import Brackets, Transaction
+from ._shelf import Shelf
+from ._transaction import Transaction
 
 T = TypeVar("T")
-C = TypeVar("C", bound=Connection)
 
 _migration_log = logging.getLogger("portqueue.migrations")
 
-_CONNECT_SECONDS = 10
-_CANCEL_SECONDS = 0.25
-_CLOSE_SECONDS = 1
 _PATIENT_SECONDS = 24 * 3600
 _QUIET_WAIT_SECONDS = 1
 _REMINDER_SECONDS = 5
 _WRITERS_TURN_SECONDS = 0.25
-# Firewalls and servers drop quiet connections without a word, and a write on one has an uncertain end.
-_MAX_IDLE_SECONDS = 60
 
 
-class _Engine(Protocol):
-    config: DriverConfig
-    location: str
-
-    def transaction_sql(self) -> Brackets: ...
-
-    def classify(self, error: BaseException) -> ErrorKind | None: ...
-
-
-def missing_tables_error(engine: _Engine, *, in_tx: bool = False) -> SchemaError:
+def missing_tables_error(engine: PooledEngine, *, in_tx: bool = False) -> SchemaError:
     where = f"the database that tx is on, which should be {engine.location}" if in_tx else engine.location
     remedy = "If it is that database, create" if in_tx else "Create"
     return SchemaError(
         f"PortQueue's tables ({engine.config.table_prefix}job and the rest) are missing from {where}. "
         f"{remedy} them with `portqueue migrate` or pq.migrate()."
     )
-
-
-def _cause(error: BaseException, seconds: float) -> str:
-    return str(error).strip().rstrip(".") or (
-        f"no answer in {seconds:g} s" if isinstance(error, TimeoutError) else repr(error)
-    )
-
-
-def _discard(opening: asyncio.Task[C]) -> None:
-    if not opening.cancelled() and opening.exception() is None:
-        opening.result().abort()
-
-
-async def _open_apart(opener: Callable[[], Awaitable[C]]) -> C:
-    """Give a connect a moment to end by itself: cancelled, asyncpg logs noise and asyncmy may carry on."""
-
-    async def open_connection() -> C:
-        return await opener()
-
-    opening = spawn(open_connection(), "portqueue-connect")
-    try:
-        await asyncio.wait([opening])
-    except asyncio.CancelledError:
-        opening.add_done_callback(_discard)
-        try:
-            await wait_for_all([opening], _CANCEL_SECONDS)
-        finally:
-            opening.cancel()
-        raise
-    return opening.result()
-
-
-async def connect(engine: _Engine, opener: Callable[[], Awaitable[C]]) -> C:
-    """Open a connection under a deadline, or raise `DatabaseUnavailableError` with the cause."""
-    seconds = min(_CONNECT_SECONDS, engine.config.timeout_seconds)
-    try:
-        async with asyncio.timeout(seconds):
-            return await _open_apart(opener)
-    except PortQueueError:
-        raise
-    except Exception as error:
-        raise DatabaseUnavailableError(
-            f"Cannot connect to {engine.location}: {_cause(error, seconds)}. "
-            "Check the URL, and that the database is up."
-        ) from error
 
 
 class _TryAgainError(Exception):
@@ -108,7 +50,8 @@ class TablesInUseError(DatabaseError):
     """
 
     def __init__(self, blockers: list[str], *, held_up_writes: bool = True) -> None:
-        self._first_pause, self._longest_pause = (0.2, 5) if held_up_writes else (0.002, 0.1)
+        self._first_pause = 0.2 if held_up_writes else 0.002
+        self._longest_pause = 5 if held_up_writes else 0.1
         others = "; ".join(blockers) or "another connection's open transaction or migration"
         super().__init__(f"The migration is waiting for {others}.")
 
@@ -120,13 +63,14 @@ class MigrationPausedError(DatabaseError):
 class SqlPool(Pool):
     """Holds up to `size` connections from `opener`, and gives each wait on them a deadline."""
 
-    def __init__(self, engine: _Engine, opener: Callable[[], Awaitable[Connection]], size: int) -> None:
+    def __init__(self, engine: PooledEngine, opener: Callable[[], Awaitable[Connection]], size: int) -> None:
         self._engine, self._opener = engine, opener
         self._brackets = engine.transaction_sql()
-        self._slots = asyncio.Semaphore(size)
-        self._idle: list[tuple[Connection, float]] = []
-        self._abandoned: set[object] = set()
-        self._closed = False
+        self._use(Shelf(size))
+
+    def _use(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        shelf.users.add(id(self))
 
     async def run(self, operation: Callable[[], Operation[T]], *, patient: bool = False) -> T:
         """Run and commit an operation, repeating it after a conflict until the deadline.
@@ -163,20 +107,11 @@ class SqlPool(Pool):
 
     async def close(self) -> None:
         """Close the idle connections now, and each busy one when its operation ends."""
-        self._closed = True
-        seconds_each = _CLOSE_SECONDS / max(len(self._idle), 1)
-        while self._idle:
-            connection, _ = self._idle.pop()
-            try:
-                async with asyncio.timeout(seconds_each):
-                    await connection.close()
-            except Exception:
-                connection.abort()
+        await self._shelf.leave(id(self))
 
     async def _attempt(self, operation: Operation[T], seconds: float) -> T:
         transaction = Transaction(self._brackets, undo_on=Exception)
-        loop = asyncio.get_running_loop()
-        reused = None
+        loop, shelf, reused = asyncio.get_running_loop(), self._shelf, None
         try:
             async with asyncio.timeout(seconds) as deadline:
 
@@ -184,8 +119,8 @@ class SqlPool(Pool):
                     if (deadline.when() or 0) - loop.time() < seconds * 0.9:  # moving a timer is not free
                         deadline.reschedule(loop.time() + seconds)
 
-                async with self._slots:
-                    reused = self._take_idle()
+                async with shelf.slots:
+                    reused = shelf.take()
                     if reused is None:
                         deadline.reschedule(None)
                     connection = reused or await connect(self._engine, self._open)
@@ -201,48 +136,34 @@ class SqlPool(Pool):
                         raise
                     finally:
                         if transaction.is_open and connection.session is not None:
-                            self._abandoned.add(connection.session)
-                        self._put_back(connection, sound=sound)
+                            shelf.abandoned.add(connection.session)
+                        shelf.put_back(connection, sound=sound)
         except PortQueueError:
             raise
         except Exception as error:
-            while self._idle and self._casts_doubt(error):  # each would cost a failure of its own
-                self._idle.pop()[0].abort()
+            if self._casts_doubt(error):  # each would cost a failure of its own
+                shelf.drop_all()
             raise self._explain(
-                error, _cause(error, seconds), transaction, reused=reused is not None
+                error, cause_of(error, seconds), transaction, reused=reused is not None
             ) from error
 
     async def _open(self) -> Connection:
         """Connect, and free the locks of transactions whose hang-up may never have reached the server."""
         connection = await self._opener()
         try:
-            for session in list(self._abandoned):
+            for session in list(self._shelf.abandoned):
                 await connection.end_session(session)
-                self._abandoned.discard(session)
+                self._shelf.abandoned.discard(session)
         except BaseException:
             connection.abort()
             raise
         return connection
 
-    def _take_idle(self) -> Connection | None:
-        while self._idle:
-            connection, since = self._idle.pop()
-            if time.monotonic() - since < _MAX_IDLE_SECONDS and not connection.is_closed():
-                return connection
-            connection.abort()
-        return None
-
-    def _put_back(self, connection: Connection, *, sound: bool) -> None:
-        if sound and not self._closed:
-            self._idle.append((connection, time.monotonic()))
-        else:
-            connection.abort()
-
     def _casts_doubt(self, error: Exception) -> bool:
         """Say whether a new connection may fare better: after a failover, the old ones stay read-only."""
         if isinstance(error, PortQueueError):
             return self._lost(error)
-        return self._lost(error) or self._engine.classify(error) is None
+        return self._lost(error) or self._engine.classify(error) in (None, ErrorKind.UNAVAILABLE)
 
     def _lost(self, error: Exception) -> bool:
         return isinstance(error, OSError) or self._engine.classify(error) is ErrorKind.DISCONNECTED
@@ -253,6 +174,13 @@ class SqlPool(Pool):
             return missing_tables_error(self._engine)
         if kind is ErrorKind.CONFLICT:
             return _TryAgainError(cause)
+        if kind is ErrorKind.UNAVAILABLE:
+            if reused:  # A new connection may find the new primary.
+                return _TryAgainError(cause)
+            return DatabaseUnavailableError(
+                f"{location} is read-only or not ready: {cause}. Nothing was written. "
+                "Unless a failover is under way, make sure that the URL leads to the primary."
+            )
         if not self._lost(error):
             return DatabaseError(f"{location} refused the operation: {cause}. Mend that, then try again.")
         if transaction.may_have_committed:

@@ -35,10 +35,11 @@ def find_refusals(db: "SqlDriver", tables: Sequence[Table] = ()) -> Operation[li
             try:
                 yield from editor.run_within(undone, _send(db, statement))
             except Exception as error:
-                if isinstance(error, OSError) or db.classify(error) not in (None, ErrorKind.MISSING_TABLE):
+                read_only, kind = editor.is_read_only(error), db.classify(error)
+                if isinstance(error, OSError) or not (read_only or kind in (None, ErrorKind.MISSING_TABLE)):
                     raise
-                refusals.append(Refusal(db.quoted(table), privilege, str(error), editor.is_read_only(error)))
-                if refusals[-1].read_only:
+                refusals.append(Refusal(db.quoted(table), privilege, str(error), read_only))
+                if read_only:
                     return refusals
                 if privilege == "SELECT":  # The other trials read too, so they would tell nothing.
                     break

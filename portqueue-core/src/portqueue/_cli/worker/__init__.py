@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
+from ..._client.patience import WAIT_FOR_DATABASE_SECONDS
 from ..._client.signals import StopSwitch
 from ..._model import checks
 from ..._model.errors import InvalidOptionsError
-from ..options import DjangoSettings, Target
+from ..options import ClientNames, DjangoSettings, Target
 from .application import Plan, load
 from .logs import configure_logging
 from .reloader import run_reloading
@@ -59,12 +60,17 @@ def worker(
     database: Annotated[
         str | None, typer.Option(metavar="URL", help="Use this database in place of the client's own.")
     ] = None,
+    wait_for_database_seconds: Annotated[
+        float, typer.Option(help="How long the start waits for a database that is down.")
+    ] = WAIT_FOR_DATABASE_SECONDS,
+    client_names: ClientNames = None,
 ) -> None:
     """Run an application's tasks and handlers.
 
     The first SIGINT or SIGTERM lets running jobs finish, and the second stops at once.
     """
     checks.as_seconds("--shutdown-timeout-seconds", shutdown_timeout_seconds)
+    checks.as_seconds("--wait-for-database-seconds", wait_for_database_seconds)
     reload = reload or bool(reload_dirs)
     if reload and drain:
         raise InvalidOptionsError("--drain exits and --reload keeps running, so give only one of them.")
@@ -76,6 +82,8 @@ def worker(
         shutdown_timeout_seconds=shutdown_timeout_seconds,
         django_settings=django_settings,
         database=database,
+        wait_for_database_seconds=wait_for_database_seconds,
+        client_names=client_names,
         log_level=log_level.upper(),
         log_json=as_json,
         health_address=None if health_port is None else (health_host, health_port),

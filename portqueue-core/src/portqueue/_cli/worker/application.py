@@ -9,11 +9,13 @@ import sysconfig
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ..._client.client import PortQueue
+from ..._client.clients import Clients
+from ..._client.task import Task
 from ..._model.errors import InvalidOptionsError
 from ..options import split_commas
 from ..spelling import nearest
@@ -32,11 +34,15 @@ class Plan(msgspec.Struct, kw_only=True, frozen=True):
     log_level: str
     log_json: bool
     health_address: tuple[str, int] | None
+    wait_for_database_seconds: float
+    client_names: list[str] | None
     health_folder: str | None = None
 
 
 class Application(NamedTuple):
-    client: PortQueue
+    """A lone client is the only member of `clients`."""
+
+    clients: Clients
     queues: list[str]
     metrics: Callable[[], str] | None
 
@@ -67,7 +73,7 @@ def _run_users_code(doing: str, step: Callable[[], object]) -> object:
         ) from error
 
 
-def _find_client(target: str) -> PortQueue:
+def _find_client(target: str) -> PortQueue | Clients:
     module_name, _, attribute = target.strip().partition(":")
     if module_name.endswith(".py") or "/" in module_name:  # as a shell completes it
         module_name = ".".join(Path(os.path.relpath(module_name.removesuffix(".py"))).parts)
@@ -76,25 +82,35 @@ def _find_client(target: str) -> PortQueue:
             "Name a module that Python can import from here, and its client, as in tasks:pq."
         )
     module = _run_users_code(f"import {module_name}", lambda: importlib.import_module(module_name))
-    clients = {name: value for name, value in vars(module).items() if isinstance(value, PortQueue)}
-    if not attribute and len(set(clients.values())) == 1:
+    clients: dict[str, PortQueue | Clients] = {}
+    for kind in (Clients, PortQueue):
+        clients = clients or {name: value for name, value in vars(module).items() if isinstance(value, kind)}
+    if not attribute and len(set(map(id, clients.values()))) == 1:
         return clients.popitem()[1]
     found = functools.reduce(lambda owner, name: getattr(owner, name, None), attribute.split("."), module)
-    if not isinstance(found, PortQueue):
+    if not isinstance(found, PortQueue | Clients):
         advice = " or ".join(f"{module_name}:{name}" for name in clients) or "the module that creates one"
         raise InvalidOptionsError(f"{target} is not a PortQueue. Try {advice}.")
     return found
 
 
-def _advice(client: PortQueue, name: str, handled: list[str]) -> str:
-    if name in client.tasks:
-        return f"That is a task, whose queue is {client.tasks[name].queue!r}."
+def _advice(clients: Clients, name: str, handled: list[str]) -> str:
+    if task := tasks_of(clients).get(name):
+        return f"That is a task, whose queue is {task.queue!r}."
     guess = f"Did you mean {near!r}? " if (near := nearest(name, handled)) else ""
     return f"{guess}The queues are {', '.join(handled)}."
 
 
-def _choose_queues(client: PortQueue, wanted: list[str] | None) -> list[str]:
-    handled = [name for name, queue in client._registry.declared.items() if queue.can_run_jobs]
+def handled_queues(client: PortQueue) -> list[str]:
+    return [name for name, queue in client._registry.declared.items() if queue.can_run_jobs]
+
+
+def tasks_of(clients: Clients) -> dict[str, Task[..., Any]]:
+    return {name: task for client in clients.values() for name, task in client.tasks.items()}
+
+
+def _choose_queues(clients: Clients, wanted: list[str] | None) -> list[str]:
+    handled = list({name: None for client in clients.values() for name in handled_queues(client)})
     if not handled:
         raise InvalidOptionsError(
             "The client has no task, and no queue with a handler. Name a module that imports them."
@@ -107,7 +123,7 @@ def _choose_queues(client: PortQueue, wanted: list[str] | None) -> list[str]:
     for name in names:
         if name not in handled:
             raise InvalidOptionsError(
-                f"No handler or task is declared for the queue {name!r}. {_advice(client, name, handled)}"
+                f"No handler or task is declared for the queue {name!r}. {_advice(clients, name, handled)}"
             )
     return list(dict.fromkeys(names))
 
@@ -119,24 +135,38 @@ def _revive_loggers() -> None:
             logging.getLogger(name).disabled = False
 
 
-def import_client(target: str, django_settings: str | None) -> PortQueue:
+def import_clients(target: str, django_settings: str | None, names: list[str] | None = None) -> Clients:
+    """Give the members that have those names, or else all."""
     sys.path.insert(0, str(Path.cwd()))
     if django_settings:
         os.environ["DJANGO_SETTINGS_MODULE"] = django_settings
         _run_users_code("set Django up", lambda: importlib.import_module("django").setup())
-    return _find_client(target)
+    found = _find_client(target)
+    clients = found if isinstance(found, Clients) else Clients({found.name or "default": found})
+    if names is None:
+        return clients
+    chosen = split_commas(names) or [""]
+    for name in chosen:
+        if name not in clients:
+            guess = f" Did you mean {near!r}?" if (near := nearest(name, list(clients))) else ""
+            raise InvalidOptionsError(f"{target} has no client named {name!r}.{guess}")
+    return Clients({name: clients[name] for name in chosen})
 
 
 def load(plan: Plan) -> Application:
     if plan.processes and plan.health_folder:  # Prometheus's client reads this when it is imported.
         os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", plan.health_folder)
-    client = import_client(plan.target, plan.django_settings)
+    clients = import_clients(plan.target, plan.django_settings, plan.client_names)
     _revive_loggers()
     if plan.database is not None:
-        client.sync.shutdown()
-        client._connections.redirect(plan.database)
-    queues = _choose_queues(client, plan.queues)
-    metrics = (
-        client._connections.plugins.hook.portqueue_metrics(client=client) if plan.health_folder else None
-    )
-    return Application(client, queues, metrics)
+        if len({client._connections.source for client in clients.values()}) > 1:
+            raise InvalidOptionsError(
+                "--database would put clients of several databases in one. Add --client."
+            )
+        for client in clients.values():
+            client.sync.shutdown()
+            client._connections.redirect(plan.database)
+    queues, metrics = _choose_queues(clients, plan.queues), None
+    for client in clients.values() if plan.health_folder else ():  # Each answer covers all that were asked.
+        metrics = client._connections.plugins.hook.portqueue_metrics(client=client) or metrics
+    return Application(clients, queues, metrics)

@@ -5,9 +5,11 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from ..._client.client import PortQueue
 from ..._client.signals import StopSwitch
 from ..._model.errors import InvalidOptionsError, PortQueueError, SchemaError
 from ..._runtime.loops import shared_thread
@@ -21,6 +23,30 @@ _DATABASE_SECONDS = 2
 _NEEDED = {"SELECT", "UPDATE"}  # to claim and finish a job
 
 _Answer = tuple[HTTPStatus, str]
+
+
+def _find_refusal(client: PortQueue) -> Operation[str | None]:
+    """An idle worker may only be reading, and so not know yet that it could not claim."""
+    from ...sql import SqlDriver
+    from ...sql._privileges import find_refusals
+
+    driver = client._driver
+    yield from driver.check_schema()
+    # With a single writer, a probe would wait behind the application's transactions.
+    if not isinstance(driver, SqlDriver) or not driver.capabilities.concurrent_writes:
+        return None
+    refusals = yield from find_refusals(driver, [driver.tables.job])
+    return next((each.privilege for each in refusals if each.read_only or each.privilege in _NEEDED), None)
+
+
+async def _probe(client: PortQueue) -> str | None:
+    try:
+        refusal = await asyncio.wait_for(client._run(partial(_find_refusal, client)), _DATABASE_SECONDS)
+    except SchemaError:
+        return "The schema does not suit this release. See the log."
+    except (PortQueueError, TimeoutError):
+        return "The database does not answer."
+    return refusal and f"The database refuses {refusal} on the job table."
 
 
 class Health:
@@ -55,33 +81,13 @@ class Health:
         turning = [beat.health for beat in last_beats(self._folder) if beat.seconds_ago < _STUCK_SECONDS]
         if not turning:
             return HTTPStatus.SERVICE_UNAVAILABLE, "No process is consuming.\n"
-        probe = asyncio.wait_for(self._application.client._run(self._find_refusal), _DATABASE_SECONDS)
-        try:
-            refusal = shared_thread().submit(probe).result()
-        except SchemaError:
-            return HTTPStatus.SERVICE_UNAVAILABLE, "The schema does not suit this release. See the log.\n"
-        except (PortQueueError, TimeoutError):
-            return HTTPStatus.SERVICE_UNAVAILABLE, "The database does not answer.\n"
-        if refusal:
-            return HTTPStatus.SERVICE_UNAVAILABLE, f"The database refuses {refusal} on the job table.\n"
+        one_on_each_server = {each._connections.source: each for each in self._application.clients.values()}
+        probes = [shared_thread().submit(_probe(client)) for client in one_on_each_server.values()]
+        if all(faults := [probe.result() for probe in probes]):
+            return HTTPStatus.SERVICE_UNAVAILABLE, f"{faults[0]}\n"
         if all(reasons := [health.wedged or health.failing for health in turning]):
             return HTTPStatus.SERVICE_UNAVAILABLE, f"{reasons[0]}\n"
         return HTTPStatus.OK, "ready\n"
-
-    def _find_refusal(self) -> Operation[str | None]:
-        """An idle worker may only be reading, and so not know yet that it could not claim."""
-        from ...sql import SqlDriver
-        from ...sql._privileges import find_refusals
-
-        driver = self._application.client._driver
-        yield from driver.check_schema()
-        # With a single writer, a probe would wait behind the application's transactions.
-        if not isinstance(driver, SqlDriver) or not driver.capabilities.concurrent_writes:
-            return None
-        refusals = yield from find_refusals(driver, [driver.tables.job])
-        return next(
-            (each.privilege for each in refusals if each.read_only or each.privilege in _NEEDED), None
-        )
 
     def _metrics(self) -> _Answer:
         if self._application.metrics is None:

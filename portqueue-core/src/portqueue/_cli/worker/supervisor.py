@@ -1,11 +1,14 @@
 """Keeps consuming processes running. They start afresh, as threads and sockets do not survive a fork."""
 
+import asyncio
 import math
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 
+from ..._client.client import PortQueue
 from ..._client.signals import AT_ONCE, StopSwitch
 from ..._model.errors import InvalidOptionsError
 from ..._runtime.loops import backoff_seconds
@@ -31,15 +34,19 @@ class _Slot:
 
 class Supervisor:
     def __init__(self, plan: Plan, application: Application, switch: StopSwitch, count: int) -> None:
-        self._plan, self._client, self._switch = plan, application.client, switch
+        self._plan, self._clients, self._switch = plan, application.clients, switch
         self._graceful_seconds = graceful_seconds(plan, application)
         self._slots = [_Slot() for _ in range(count)]
         self._urgency_told, self._kill_at, self._failed = 0, math.inf, False
 
     def run(self) -> None:
-        if not self._client._connections.driver.capabilities.multi_process:
+        if not all(
+            client._connections.driver.capabilities.multi_process for client in self._clients.values()
+        ):
             raise InvalidOptionsError("This database serves one process only. Leave --processes out.")
-        self._client.sync.init(consume=False)  # one clear error, in place of one from each child
+        # One clear error, in place of one from each child.
+        connect = partial(PortQueue.init, consume=False)
+        asyncio.run(self._clients._in_turns(connect, self._plan.wait_for_database_seconds))
         log.info("Starting %s.", counted(len(self._slots), "worker"))
         with self._switch.wired_to_signals():
             while self._slots:
@@ -47,7 +54,7 @@ class Supervisor:
                 for slot in list(self._slots):
                     self._supervise(slot)
                 time.sleep(_TICK_SECONDS)
-        self._client.sync.shutdown()
+        asyncio.run(self._clients.shutdown())
         sys.exit(1 if self._failed else 0)
 
     def _pass_on_stop(self) -> None:

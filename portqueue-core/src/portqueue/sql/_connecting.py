@@ -1,0 +1,125 @@
+"""Opens a connection: under a deadline, to the host that takes writes, and with the cause of a failure."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol, TypeVar
+
+from .._model.errors import AccessRefusedError, DatabaseUnavailableError, PortQueueError
+from .._runtime.loops import spawn, wait_for_all
+from ..spec import DriverConfig
+from ._connection import Connection, ErrorKind
+from ._transaction import Brackets
+
+C = TypeVar("C", bound=Connection)
+H = TypeVar("H")
+
+_CONNECT_SECONDS = 10
+_CANCEL_SECONDS = 0.25
+_STANDBY_SECONDS = 2
+# TLS libraries and poolers report these with the same types and codes as a server that is down.
+_MISCONFIGURED = re.compile(
+    r"certificate|SSL upgrade|does not offer|authentication failed|no such (database|user)", re.IGNORECASE
+)
+
+
+class PooledEngine(Protocol):
+    config: DriverConfig
+    location: str
+
+    def transaction_sql(self) -> Brackets: ...
+
+    def classify(self, error: BaseException) -> ErrorKind | None: ...
+
+
+class _NoHostError(ConnectionError):
+    def __init__(self, failures: Sequence[tuple[object, Exception]]) -> None:
+        super().__init__("; ".join(f"{host}: {str(error) or 'no answer'}" for host, error in failures))
+        self.errors = [error for _, error in failures]
+
+
+def _may_pass(engine: PooledEngine, error: Exception) -> bool:
+    if isinstance(error, _NoHostError):
+        return all(_may_pass(engine, each) for each in error.errors)
+    if isinstance(error, ValueError) or _MISCONFIGURED.search(str(error)):
+        return False
+    return isinstance(error, OSError) or engine.classify(error) is not None
+
+
+def cause_of(error: BaseException, seconds: float) -> str:
+    return str(error).strip().rstrip(".") or (
+        f"no answer in {seconds:g} s" if isinstance(error, TimeoutError) else repr(error)
+    )
+
+
+def _discard(opening: asyncio.Task[C]) -> None:
+    if not opening.cancelled() and opening.exception() is None:
+        opening.result().abort()
+
+
+async def _open_apart(opener: Callable[[], Awaitable[C]]) -> C:
+    """Give a connect a moment to end by itself: cancelled, asyncpg logs noise and asyncmy may carry on."""
+
+    async def open_connection() -> C:
+        return await opener()
+
+    opening = spawn(open_connection(), "portqueue-connect")
+    try:
+        await asyncio.wait([opening])
+    except asyncio.CancelledError:
+        opening.add_done_callback(_discard)
+        try:
+            await wait_for_all([opening], _CANCEL_SECONDS)
+        finally:
+            opening.cancel()
+        raise
+    return opening.result()
+
+
+async def connect(engine: PooledEngine, opener: Callable[[], Awaitable[C]]) -> C:
+    """Open a connection under a deadline, or raise `DatabaseUnavailableError` with the cause."""
+    seconds = min(_CONNECT_SECONDS, engine.config.timeout_seconds)
+    try:
+        async with asyncio.timeout(seconds):
+            return await _open_apart(opener)
+    except PortQueueError:
+        raise
+    except Exception as error:
+        raise (DatabaseUnavailableError if _may_pass(engine, error) else AccessRefusedError)(
+            f"Cannot connect to {engine.location}: {cause_of(error, seconds)}. "
+            "Check the URL, and that the database is up."
+        ) from error
+
+
+async def connect_to_primary(
+    hosts: Sequence[H], open_on: Callable[[H], Awaitable[C]], timeout_seconds: float
+) -> C:
+    """Try the hosts in order, each for its share of the time, and take the first that is not read-only.
+
+    If all that answer are read-only, take one of those for a moment: reads work there, and a write gets the
+    server's own explanation.
+    """
+    seconds_each = min(timeout_seconds, _CONNECT_SECONDS) / (len(hosts) + 0.5)
+    standbys: list[C] = []
+    failures: list[tuple[H, Exception]] = []
+    try:
+        for host in hosts:
+            try:
+                async with asyncio.timeout(seconds_each):
+                    connection = await open_on(host)
+            except PortQueueError:
+                raise
+            except Exception as error:
+                failures.append((host, error))
+                continue
+            if not connection.is_read_only:
+                return connection
+            standbys.append(connection)
+        if not standbys:
+            raise _NoHostError(failures)
+        standbys[0].retire_at = time.monotonic() + _STANDBY_SECONDS
+        return standbys.pop(0)
+    finally:
+        for standby in standbys:
+            standby.abort()

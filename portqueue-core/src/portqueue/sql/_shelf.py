@@ -1,0 +1,62 @@
+"""Where the pools of one event loop keep their connections. Clients on one server may share a shelf."""
+
+import asyncio
+import time
+
+from ._connection import Connection
+
+_CLOSE_SECONDS = 1
+# Firewalls and servers drop quiet connections without a word, and a write on one has an uncertain end.
+_MAX_IDLE_SECONDS = 60
+
+
+class Shelf:
+    """`abandoned` holds the sessions of transactions whose hang-up may never have reached the server."""
+
+    def __init__(self, size: int) -> None:
+        self.slots = asyncio.Semaphore(size)
+        self.abandoned: set[object] = set()
+        self.users: set[object] = set()
+        self._idle: list[tuple[Connection, float]] = []
+
+    def take(self) -> Connection | None:
+        while self._idle:
+            connection, usable_until = self._idle.pop()
+            if time.monotonic() < usable_until and not connection.is_closed():
+                return connection
+            connection.abort()
+        return None
+
+    def put_back(self, connection: Connection, *, sound: bool) -> None:
+        if sound and self.users:
+            self._idle.append((connection, min(time.monotonic() + _MAX_IDLE_SECONDS, connection.retire_at)))
+        else:
+            connection.abort()
+
+    def drop_all(self) -> None:
+        while self._idle:
+            self._idle.pop()[0].abort()
+
+    async def leave(self, user: object) -> None:
+        """The last user closes the idle connections, and each busy one closes when its operation ends."""
+        self.users.discard(user)
+        seconds_each = _CLOSE_SECONDS / max(len(self._idle), 1)
+        while self._idle and not self.users:
+            connection, _ = self._idle.pop()
+            try:
+                async with asyncio.timeout(seconds_each):
+                    await connection.close()
+            except Exception:
+                connection.abort()
+
+
+class Shelves:
+    """One for each event loop and size of pool."""
+
+    def __init__(self) -> None:
+        self._by_use: dict[tuple[asyncio.AbstractEventLoop, int], Shelf] = {}
+
+    def for_running_loop(self, size: int) -> Shelf:
+        for use in [use for use in self._by_use.copy() if use[0].is_closed()]:
+            self._by_use.pop(use, None)
+        return self._by_use.setdefault((asyncio.get_running_loop(), size), Shelf(size))
