@@ -42,7 +42,11 @@ def test_ci_keeps_its_promise_and_no_rule_is_stale():
         assert {test.partition("::test_")[0] for test in tests & ci} == clients, engine
 
     lists = [value for name, value in vars(tier_rules).items() if name.startswith(("NOT_", "ADAPTER_"))]
-    lists += [*tier_rules.CONFORMANCE_BY_DEFAULT.values(), *tier_rules.CONFORMANCE_IN_CI.values()]
+    lists += [
+        tier_rules.ONLY_ON_IN_CI,
+        *tier_rules.CONFORMANCE_BY_DEFAULT.values(),
+        *tier_rules.CONFORMANCE_IN_CI.values(),
+    ]
     assert [part for parts in lists for part in parts if not any(part in test for test in everything)] == []
 
 

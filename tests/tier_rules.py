@@ -140,6 +140,8 @@ NOT_BY_DEFAULT = [
     "test_example_fastapi.py",
     "test_pytest_fixtures.py",
     "test_the_code_runs",
+    "released/test_side_by_side.py",
+    "tests/clusters/",
 ]
 
 NOT_IN_CI = [
@@ -158,15 +160,38 @@ NOT_IN_CI = [
     # CI runs the released Django project's own tests on each engine, and these on one.
     "test_its_tests_pass_in_parallel[sqlite]",
     "test_it_serves_from_a_preloading_gunicorn[sqlite]",
+    # Prefix and placeholders change no statement's form, and CI checks one pair of them.
+    "only_the_emulator_takes[-",
+    "only_the_emulator_takes[pq_-format]",
+    # Each starts pytest or builds an environment, to show what a neighbour in CI shows for another case.
+    "is_caught[lockless-postgres]",
+    "test_a_driver_that_writes_outside_the_transaction_is_caught",
+    "test_a_sound_driver_passes_the_same_tests",
+    "test_a_named_file_runs_on_every_engine",
+    "test_a_given_database_gets_the_whole_suite",
+    "test_the_example_runs_a_job_beside_a_plugin",
+    "test_the_django_extra_gives_the_app",
+    # CI has one failover, on plain streaming replication. The other clusters take minutes.
+    "[patroni",
+    "[galera",
+    "[group_replication",
     # The bytes reach the same server as on PostgreSQL.
     "test_any_payload_reaches_the_handler_and_comes_back_as_its_result[pg",
 ]
 
 
-# Each test here makes and upgrades tables, which is slow on these targets. CI upgrades a dump on each.
-SLOW_TO_MIGRATE = {"pgbouncer", "pglite", "mysql", "oracle"}
-MIGRATING = ["tests/migrations/", "tests/stored/"]
-MIGRATING_EVERYWHERE = ["test_an_upgraded_schema_equals_a_fresh_one", "test_a_released_version_is_frozen"]
+# Each test here makes tables or starts processes. CI runs it on the targets named, and on none.
+ONLY_ON_IN_CI = {
+    "tests/migrations/": MAIN_ENGINES,
+    "tests/costs/": MAIN_ENGINES,
+    "tests/test_round_trips.py": MAIN_ENGINES,
+    "test_jobs_read_back_whole": MAIN_ENGINES,
+    "test_a_worker_takes_up_where_the_old_one_stopped": MAIN_ENGINES,
+    # What these show is decided above the driver.
+    "released/test_new_features.py": {"postgres"},
+    "released/test_workflows.py": {"postgres"},
+    "test_a_shutdown_amid_connecting": {"postgres"},
+}
 
 
 def _among(test, parts):
@@ -198,7 +223,7 @@ def tier_by_rules(test, target):
     """The tier of a pytest item that runs on `target`, which is a key of `ENGINES` or `None`."""
     if _among(test, NOT_IN_CI):
         return ALL
-    if target in SLOW_TO_MIGRATE and _among(test, MIGRATING) and not _among(test, MIGRATING_EVERYWHERE):
+    if target and any(part in test.nodeid and target not in kept for part, kept in ONLY_ON_IN_CI.items()):
         return ALL
     if test.path.parent.name == "conformance":
         tier = _conformance_tier(test, target)

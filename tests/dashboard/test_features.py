@@ -4,7 +4,10 @@ import re
 import threading
 from datetime import UTC, datetime, timedelta
 
-from portqueue import FleetLimit, Groups, NewJob, PortQueue, Retry, Step, StepKind
+from starlette.applications import Starlette
+from starlette.routing import Mount
+
+from portqueue import Clients, FleetLimit, Groups, NewJob, PortQueue, Retry, Step, StepKind
 from portqueue.conformance._support import eventually
 from portqueue.conformance.conftest import driver_on
 from portqueue_dashboard import create_app
@@ -144,3 +147,21 @@ async def test_every_page_works_on_a_driver_with_only_what_was_released(tmp_path
         )
     finally:
         await pq.shutdown()
+
+
+async def test_several_clients_are_served_under_their_names_behind_the_same_guard(pq, tmp_path):
+    other = PortQueue(f"sqlite:///{tmp_path}/other.db")
+    await other.add_job("invoices")
+    app = create_app(
+        Clients({"shop": pq, "books": other}), authorize=lambda request: "key" in request.headers
+    )
+    visitor = Visitor(Starlette(routes=[Mount("/ops", app)]))
+    for path in ("/ops/", "/ops/books/", "/ops/absent"):
+        assert (await visitor.get(path)).status_code == 403
+    visitor.headers["key"] = "1"
+    assert (await visitor.get("/ops/absent")).status_code == 404
+    books = link_to(first := await visitor.get("/ops/"), "books")
+    assert (first.url.path, books, "invoices" in first.text) == ("/ops/shop/", "/ops/books/", False)
+    assert "Paused" in await visitor.press(books, "Pause")
+    assert [queue.paused for queue in await other.get_queues()] == [True]
+    await other.shutdown()

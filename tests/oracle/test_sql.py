@@ -28,6 +28,11 @@ BY_TABLE_NAME = {
     ],
     "control._select_labelled_page": [(by, (JobStatus.FAILED,)) for by in FILTERS[2:]],
     "groups._update": [(("paused",),), (("fleet_limit",),)],
+    "label_pages._select_far_id": [("task", True), ("tag", False)],
+    "label_pages._sift": [
+        (by, (JobStatus.FAILED,), True, few) for by in FILTERS[2:] for few in (False, True)
+    ],
+    "label_pages._walk": [(by, (JobStatus.FAILED,), 64, True, True) for by in FILTERS[2:]],
     "labels._select_among": [(4, by) for by in FILTERS[2:]],
     "probing._select_glances": [(1,), (4,)],
     "reading._select_newest": list(

@@ -10,7 +10,7 @@ import psycopg
 import pymysql
 import pytest
 
-from portqueue import DatabaseError, DatabaseUnavailableError, NewJob
+from portqueue import DatabaseError, DatabaseUnavailableError, JobStatus, NewJob, load_driver
 from portqueue.conformance._support import Gate, consume, eventually, finished
 from tests.rigs import PostgresServer
 from tests.scratch_database import mysql_login, scratch_postgres
@@ -118,9 +118,8 @@ async def test_a_read_only_spell_refuses_adds_and_holds_outcomes_until_it_ends(
     proxy.cut()
     gate.opened.set()
     await eventually(logged)
-    with pytest.raises(DatabaseError, match=r"(?i)read.only") as raised:
+    with pytest.raises(DatabaseUnavailableError, match=r"is read-only or not ready: .*(?i:read.only)"):
         await connect(proxy.url).add_job("mail", "refused")
-    assert not isinstance(raised.value, DatabaseUnavailableError)
     await asyncio.gather(*(pq.get_jobs() for _ in range(5)))  # The pool is now full of read-only sessions.
 
     set_read_only(False)
@@ -128,3 +127,47 @@ async def test_a_read_only_spell_refuses_adds_and_holds_outcomes_until_it_ends(
     await eventually(lambda: logged("working again"))
     assert await stored_ids(pq) == [added.job_id]
     assert len(gate.jobs) == 1
+
+
+async def test_an_attempt_that_a_read_only_spell_ends_is_not_counted(switchable, proxy, connect, logged):
+    _, set_read_only = switchable
+    pq, gate, errors = connect(proxy.url, notify=False), Gate(), []
+    application = load_driver(proxy.url)
+
+    async def book(job):
+        await gate.handle(job)
+        try:
+            async with application.transaction() as tx:
+                await pq.add_job("ledger", tx=tx)
+                await job.complete("booked", tx=tx)
+        except Exception as error:
+            errors.append(error)
+            raise
+
+    added = await pq.add_job("orders")
+    await consume(pq, "orders", book)
+    await gate.holds(1)
+    set_read_only(True)
+    proxy.cut()
+    gate.opened.set()
+    await eventually(lambda: logged("at no cost of an attempt"))
+    set_read_only(False)
+
+    job = await finished(pq, added)
+    assert (job.status, job.return_value, job.retry_attempt) == (JobStatus.COMPLETED, "booked", 0)
+    assert len(await pq.get_jobs(queue="ledger")) == 1
+    assert "tx is on a server that is read-only" in errors[0].__notes__[0]
+
+
+async def test_a_handler_that_writes_to_a_replica_fails_as_usual(switchable, connect):
+    url, set_read_only = switchable
+    pq, replica = connect(url, notify=False, pool_size=1), connect(url)
+    added = await pq.add_job("orders")  # Its one connection stays writable.
+    set_read_only(True)
+
+    async def book(job):
+        await replica.add_job("ledger")
+
+    await consume(pq, "orders", book)
+    assert (await finished(pq, added)).error.type == "DatabaseUnavailableError"
+    set_read_only(False)

@@ -14,6 +14,21 @@ services:
       test: ["CMD", "pg_isready", "--host=127.0.0.1", "--username=pq"]
       interval: 1s
       retries: 60
+  # Started by hand: its tests read PORTQUEUE_TEST_CITUS_URL. One node is both coordinator and worker.
+  citus:
+    image: citusdata/citus:13.2
+    command: ["postgres", "--max_connections=300", "--citus.enable_statistics_collection=off"]
+    environment:
+      POSTGRES_USER: pq
+      POSTGRES_PASSWORD: pq
+      PGPASSWORD: pq
+      POSTGRES_DB: pq
+    ports:
+      - "127.0.0.1::5432"
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host=127.0.0.1", "--username=pq"]
+      interval: 1s
+      retries: 60
   mysql:
     image: mysql:8.4
     command: ["--max_connections=300"]

@@ -43,7 +43,7 @@ class MysqlFamily(ProcessServer):
 
     @property
     def _basics(self):
-        as_root = ["--user=root"] if os.geteuid() == 0 else []
+        as_root = ["--user=root"] if os.geteuid() == 0 and not self.refuses_root else []
         # A server that starts deletes the temporary tables that it finds, also those of another server.
         return [
             "--no-defaults",
@@ -56,7 +56,7 @@ class MysqlFamily(ProcessServer):
         init_file = self.directory / "init.sql"
         accounts = [f"pq@'{host}'" for host in (HOST, "localhost")]
         init_file.write_text(
-            "CREATE DATABASE IF NOT EXISTS pq;\n"
+            "SET sql_log_bin = 0;\nCREATE DATABASE IF NOT EXISTS pq;\n"
             + "".join(
                 f"CREATE USER IF NOT EXISTS {account} IDENTIFIED BY '{self.password}';\n"
                 f"GRANT ALL ON *.* TO {account} WITH GRANT OPTION;\n"
@@ -64,7 +64,7 @@ class MysqlFamily(ProcessServer):
             )
         )
         places = {"bind_address": HOST, "port": self.port, "socket": self.socket, "init_file": init_file}
-        options = (f"--{name}={value}" for name, value in (places | self._settings).items())
+        options = (f"--{name}={value}" for name, value in (places | self._settings).items() if value != "")
         return [self.program(), *self._basics, "--skip-name-resolve", "--skip-log-bin", *options]
 
     def is_ready(self):

@@ -35,6 +35,22 @@ def has_ended(process):
         return True
 
 
+def kill_with_children(pid):
+    try:
+        parent = psutil.Process(pid)
+        parent.suspend()  # It must not replace the children that die first.
+    except psutil.NoSuchProcess:
+        return
+    wait_until(lambda: has_ended(parent) or parent.status() == psutil.STATUS_STOPPED, "the server to freeze")
+    family = [*parent.children(recursive=True), parent]
+    # All freeze before any dies, or a client that has lost one session could still be served by another.
+    for act in (psutil.Process.suspend, psutil.Process.kill):
+        for process in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                act(process)
+    wait_until(lambda: all(map(has_ended, family)), "the server's processes to end")
+
+
 def free_port():
     # Below the ephemeral range, so that no outgoing connection takes the port while its server is down.
     for port in random.SystemRandom().sample(range(20_000, 32_000), 100):
@@ -95,17 +111,8 @@ class ProcessServer(Server):
 
     def crash(self):
         """Kill the server and all its children, with no chance to clean up."""
-        parent = psutil.Process(self._process.pid)
-        parent.suspend()  # It must not replace the children that die first.
-        wait_until(lambda: parent.status() == psutil.STATUS_STOPPED, "the server to freeze")
-        family = [*parent.children(recursive=True), parent]
-        # All freeze before any dies, or a client that has lost one session could still be served by another.
-        for act in (psutil.Process.suspend, psutil.Process.kill):
-            for process in family:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    act(process)
+        kill_with_children(self._process.pid)
         self._process.wait()
-        wait_until(lambda: all(map(has_ended, family)), "the server's processes to end")
 
     @property
     def _user(self):

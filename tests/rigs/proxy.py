@@ -27,6 +27,7 @@ class Proxy:
     Attributes:
         delay_seconds: How long each piece of traffic is held.
         drops_new: New connections are accepted, and then hear nothing.
+        edit_reply: A function that each piece of the server's traffic passes through.
         replies_lost: How often `lose_reply_to` has struck.
     """
 
@@ -34,6 +35,7 @@ class Proxy:
         self._target, self._port = ServerUrl.parse(url), free_port()
         self.url = url.replace(self._target.hosts, f"{HOST}:{self._port}")
         self.delay_seconds, self.drops_new, self.replies_lost = 0, False, 0
+        self.edit_reply = bytes
         self._links, self._marker, self._last_words = set(), None, None
 
     def __enter__(self):
@@ -49,6 +51,10 @@ class Proxy:
     def cut(self, links=None):
         """Reset these connections, or else all."""
         self._call(lambda: [link.cut() for link in list(self._links if links is None else links)])
+
+    def move_to(self, url):
+        """Send new connections to another server, and leave the open ones where they are."""
+        self._target = ServerUrl.parse(url)
 
     def silence(self):
         """Drop all further traffic on the open connections, a hang-up included. Return them."""
@@ -101,7 +107,7 @@ class Proxy:
                     self._marker, link.loses_reply = None, True
                 if sink is link.server and self._last_words is not None and self._last_words in data:
                     self._last_words, link.silent = None, True
-                sink.write(data)
+                sink.write(self.edit_reply(data) if sink is link.client else data)
                 await sink.drain()
         if not link.silent:
             sink.close()

@@ -12,6 +12,7 @@ import pytest
 from filelock import FileLock
 
 from tests.rigs import ENGINES, docker, keeper
+from tests.rigs.clusters import CLUSTERS
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -72,7 +73,7 @@ class Servers:
 
     def private(self, engine, **settings):
         """A server for one test to crash, stop and start: `with servers.private("postgres") as server`."""
-        server_class = ENGINES[engine]
+        server_class = (ENGINES | CLUSTERS)[engine]
         if not server_class.is_installed():
             missing(f"This test needs a server of its own: install {server_class.install_hint}.")
         return server_class(**settings)

@@ -10,6 +10,7 @@ from ._client.sync import SyncPortQueue
 from ._client.task import AddedTask, AsyncTask, SyncAddedTask, SyncTask, Task
 from ._model.errors import (
     AbortError,
+    AccessRefusedError,
     CommitUncertainError,
     DatabaseError,
     DatabaseUnavailableError,
@@ -90,6 +91,7 @@ __all__ = [
     "AbortError",
     "AbortReason",
     "AbortSignal",
+    "AccessRefusedError",
     "AddResult",
     "AddedTask",
     "AsyncTask",

@@ -12,6 +12,7 @@ import pluggy
 from ._model import checks
 from ._model.errors import DriverNotFoundError, InvalidOptionsError, PluginError, TransactionError
 from ._model.hooks import Hooks
+from ._runtime.collector import collector_paused
 from ._url_spellings import usual_spelling
 from .spec import Driver, DriverConfig, PluginHooks, TxAdapter, url_scheme
 
@@ -94,7 +95,8 @@ class Plugins:
             scheme = url_scheme(spelling)
             fits = config if spelling == url else _respelling(config)
             try:
-                driver: Driver | None = self.hook.portqueue_driver(url=spelling, config=fits)
+                with collector_paused():
+                    driver: Driver | None = self.hook.portqueue_driver(url=spelling, config=fits)
             except ImportError as error:
                 raise DriverNotFoundError(
                     f"The driver for {scheme}:// cannot be loaded: {error}. {_advice(scheme)}"

@@ -80,6 +80,7 @@ _ERROR_KINDS = {
     "57P03": ErrorKind.UNAVAILABLE,
     "57P05": ErrorKind.DISCONNECTED,
 }
+_LOST_BY_LIBPQ = re.compile("server closed the connection|connection to server at|SSL SYSCALL error")
 _MISSING_TABLE = re.compile(r'42P01|relation \\?"[^"]+" does not exist')
 
 
@@ -141,6 +142,10 @@ class PostgresDriver(SqlDriver):
         if isinstance(error, asyncpg.InterfaceError | asyncpg.InternalClientError):
             return ErrorKind.DISCONNECTED
         return ErrorKind.MISSING_TABLE if _MISSING_TABLE.search(str(error)) else None
+
+    def is_outage(self, error: BaseException) -> bool:
+        """Also go by libpq's words, as its errors about a connection have no SQLSTATE."""
+        return super().is_outage(error) or bool(_LOST_BY_LIBPQ.search(str(error).partition("[SQL:")[0]))
 
     def locate_tables(self, schema: str | None = None) -> Operation[Place]:
         """Ask the catalog which schemas have the tables, and which of those the `search_path` leads to."""

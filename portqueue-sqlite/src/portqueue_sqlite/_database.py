@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from portqueue import CommitUncertainError, DatabaseUnavailableError
+from portqueue import AccessRefusedError, CommitUncertainError, DatabaseUnavailableError
 
 from ._files import OpenFiles, has_content
 from ._url import Location
@@ -121,7 +121,7 @@ class Database:
                 connection.close()
             if is_busy(error):
                 raise
-            raise DatabaseUnavailableError(
+            raise AccessRefusedError(
                 f"Cannot open {self._location.name}: {error}. {self._advice()}."
             ) from error
         return connection

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from .._model.errors import InvalidOptionsError, PluginError, PortQueueError
+from .._runtime.collector import skip_last_collection
 from .._version import __version__
 from . import (
     adding,
@@ -159,6 +160,7 @@ def _run_once(arguments: list[str], name: str, defaults: Mapping[str, object]) -
 
 def main() -> None:
     """Run the command line."""
+    skip_last_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:], "portqueue", {}))

@@ -51,7 +51,7 @@ class DatabaseUnavailableError(DatabaseError, ConnectionError):
 
 
 class AccessRefusedError(DatabaseUnavailableError):
-    """Waiting will not help to connect, as with a wrong password."""
+    """The connection failed in a way that waiting cannot mend, such as a wrong password or database."""
 
 
 class CommitUncertainError(DatabaseUnavailableError):

@@ -231,9 +231,9 @@ async def test_tasks_are_counted(pq, queue):
     await moment_between(pq)
     (stats,) = await pq.get_task_stats(period_seconds=0.001)
     assert (stats.completed, stats.counts[JobStatus.COMPLETED]) == (0, 2)
-    for newest in (2, 4, 5):
+    for newest, of_the_task in {1: 1, 2: 1, 3: 2, 5: 4, 6: 4}.items():
         (stats,) = await pq.get_task_stats(among_newest=newest)
-        assert (stats.counts[JobStatus.PENDING], sum(stats.counts.values())) == (1, min(newest, 4))
+        assert (stats.counts[JobStatus.PENDING], sum(stats.counts.values())) == (1, of_the_task)
 
 
 @pytest.mark.needs("Presence")

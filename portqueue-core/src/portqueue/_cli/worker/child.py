@@ -11,6 +11,7 @@ import msgspec
 
 from ..._client.signals import GRACEFULLY, StopSwitch
 from ..._model.errors import PortQueueError
+from ..._runtime.collector import skip_last_collection
 from ..._worker.logs import log
 from .application import Application, Plan, load
 from .logs import configure_logging
@@ -25,6 +26,7 @@ def _obey(orders: BinaryIO, switch: StopSwitch) -> None:
 
 
 def _run(work: Callable[[Plan, Application, StopSwitch], None]) -> None:
+    skip_last_collection()
     # Handlers, and the programs that they start, must not read the parent's words.
     orders = os.fdopen(os.dup(0), "rb", buffering=0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
