@@ -8,7 +8,7 @@ import time
 import pytest
 from sqlalchemy import make_url
 
-from portqueue import DatabaseUnavailableError, PortQueue
+from portqueue import AccessRefusedError, DatabaseUnavailableError, PortQueue
 from portqueue._client.patience import once_database_is_up
 from portqueue.conformance._support import NEVER_SECONDS
 from tests.rigs.process import HOST, free_port

@@ -44,4 +44,6 @@ def _write_metadata(project, source):
 def environment(root):
     """Return the environment of a process that is to import PortQueue from the checkout at `root`."""
     sources = sorted(map(str, root.glob("portqueue-*/src")))
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(sources), "PORTQUEUE_CHECKOUT": str(root)}
+    # An installed package has bytecode, so a process must not compile all that it imports.
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return {**inherited, "PYTHONPATH": os.pathsep.join(sources), "PORTQUEUE_CHECKOUT": str(root)}

@@ -22,7 +22,7 @@ from .._worker.logs import log
 from .._worker.services import ChildMain, Children, Services, Settings
 from .._worker.targets import DeclaredTask
 from .._worker.worker import Worker
-from ..spec import FlowControl, JobFilter, Labels, Notice, Pool
+from ..spec import Driver, FlowControl, JobFilter, Labels, Notice, Pool
 from ..spec._features import require
 from .codec import JobCodec, to_snapshot
 from .connections import Connections
@@ -78,14 +78,15 @@ class WorkerHost:
     def _is_in_child(self) -> bool:
         return self._tell_parent is not None or process_name() in {RERUNNING_SCRIPT, IMPORTING}
 
-    def services(self, pool: Pool, context: Context) -> Services:
+    def services(self, pool: Pool, context: Context, stand_in: Driver | None = None) -> Services:
+        is_shared = stand_in is None and self._connections.is_shared
         codec = JobCodec(self._registry, self.settings.max_payload_bytes)
         return Services(
             client=self._registry.client,
             declared_schedules=codec.schedules_of_tasks,
-            driver=self._connections.driver,
+            driver=self._connections.driver if stand_in is None else stand_in,
             pool=pool,
-            open_shared_pool=self._connections.open_pool if self._connections.is_shared else None,
+            open_shared_pool=self._connections.open_pool if is_shared else None,
             join=self._connections.run_or_join,
             add_jobs=Producer(self._registry, codec, self.events).add,
             to_snapshot=to_snapshot,

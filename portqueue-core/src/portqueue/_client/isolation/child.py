@@ -8,6 +8,7 @@ import sys
 from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
+from typing import cast
 
 from ..._model.checks import MAX_SECONDS
 from ..._model.events import PortQueueEvent
@@ -22,11 +23,12 @@ from ..._worker.isolation.messages import Channel, Emitted, Started
 from ..._worker.isolation.process import STOP_SIGNALS
 from ..._worker.isolation.values import pack
 from ..._worker.surroundings import Surroundings
+from ...spec import Driver
 from ..signals import StopSwitch
 from .blueprint import Blueprint
 from .building import build_client
 from .jobs import JobRunner
-from .relay import ClientsPool, Relay
+from .relay import ClientsDriver, ClientsPool, Relay
 
 
 def main(jobs_socket: socket.socket, aborts_socket: socket.socket) -> None:
@@ -65,7 +67,8 @@ def _prepare(blueprint: Blueprint, channel: Channel, stack: ExitStack) -> JobRun
     stack.callback(client.sync.shutdown)
 
     context = copy_context()
-    thread, services = LoopThread("portqueue-child"), host.services(ClientsPool(connections), context)
+    thread, driver = LoopThread("portqueue-child"), cast("Driver", ClientsDriver(connections))
+    services = host.services(ClientsPool(connections), context, driver)
     declaration = client._registry.declared[blueprint.queue]
     runner = JobRunner(declaration, blueprint.limits, services, Relay(channel, connections), channel, thread)
     surroundings = Surroundings(client, context, host.events)

@@ -31,7 +31,7 @@ from ..._worker.lineup import Lineup
 from ..._worker.outcomes import OutcomePolicy
 from ..._worker.services import Services
 from ..._worker.targets import UNKNOWN_TASK
-from ...spec import Claim
+from ...spec import Claim, ClaimedJob
 from .relay import Relay
 
 
@@ -99,12 +99,13 @@ class JobRunner:
         return await other
 
     def _receive(self, runs: list[Run]) -> Lineup:
-        target = self._declaration.target_for(runs[0][0].task)
+        rows = [(ClaimedJob(*fields), token, max_attempts) for fields, token, max_attempts in runs]
+        target = self._declaration.target_for(rows[0][0].task)
         jobs = [
             HeldJob(row, target, Claim(row.id, token), AbortSignal(), False, 0, 0, 0)
-            for row, token, _ in runs
+            for row, token, _ in rows
         ]
-        self._max_attempts = {row.id: max_attempts for row, _, max_attempts in runs}
+        self._max_attempts = {row.id: max_attempts for row, _, max_attempts in rows}
         with self._lock:
             self._held = {held.claim: held for held in jobs}
             for claim, reason in self._aborts.items():

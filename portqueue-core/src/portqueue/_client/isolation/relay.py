@@ -1,9 +1,9 @@
-"""Stands in a child for the worker's heartbeat and pool, so that a job's methods work as they do there."""
+"""Stands in a child for the heartbeat, pool and driver, so that a job's methods work as in the worker."""
 
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..._model.job import Report
 from ..._model.status import JobStatus
@@ -29,6 +29,16 @@ class ClientsPool(Pool):
 
     async def close(self) -> None:
         await self._connections.close(blocking=False)
+
+
+class ClientsDriver:
+    """Loads the client's driver at its first use, which would else be a third of every child's start."""
+
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+
+    def __getattribute__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_connections").driver, name)
 
 
 class Relay:

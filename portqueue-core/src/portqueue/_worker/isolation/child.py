@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import astuple
+
 from ..._model.errors import AbortError, ProcessDiedError
 from ..._runtime.loops import call_on
 from ...spec import Claim, Notice
@@ -47,7 +49,7 @@ class Child:
                 held.signal._waiters[pass_on] = None
                 self._pass_on_signal(held)
             self.process.send(
-                [(held.row, held.claim.token, held.job.max_attempts) for held in jobs if held.job]
+                [(astuple(held.row), held.claim.token, held.job.max_attempts) for held in jobs if held.job]
             )
             answer = await self._answer
         except asyncio.CancelledError:

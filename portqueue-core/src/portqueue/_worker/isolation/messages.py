@@ -10,16 +10,16 @@ from typing import Any, NamedTuple, TypeAlias
 from ..._model.events import PortQueueEvent
 from ..._model.job import Report
 from ..._model.signal import AbortReason
-from ...spec import Claim, ClaimedJob
+from ...spec import Claim
 from .errors import PackedError
 from .values import Packed
 
 _LENGTH = struct.Struct("!Q")
-_CHUNK_BYTES = 65536
+CHUNK_BYTES = 65536
 
 
-Run: TypeAlias = tuple[ClaimedJob, str, int]
-"""A job, its claim's token and its most attempts. A list of these asks for one call.
+Run: TypeAlias = tuple[tuple[Any, ...], str, int]
+"""The fields of a `ClaimedJob`, its claim's token and its most attempts. A list of these asks for one call.
 
 What travels for every job is a bare tuple, since pickle looks up each class by name at both ends.
 """
@@ -76,7 +76,7 @@ class Frames:
     def __init__(self) -> None:
         self._buffer = bytearray()
 
-    def feed(self, data: bytes) -> Iterator[Any]:
+    def feed(self, data: bytes | memoryview) -> Iterator[Any]:
         buffer = self._buffer
         buffer += data
         while len(buffer) >= _LENGTH.size:
@@ -99,7 +99,7 @@ class Channel:
     def __iter__(self) -> Iterator[Any]:
         frames = Frames()
         try:
-            while data := self._socket.recv(_CHUNK_BYTES):
+            while data := self._socket.recv(CHUNK_BYTES):
                 yield from frames.feed(data)
         except OSError:  # The worker has gone.
             return

@@ -16,7 +16,7 @@ from typing import Any
 from ..._runtime.children import RERUNNING_SCRIPT
 from ..._runtime.loops import Alarm
 from ..services import ChildMain
-from .messages import Abort, Frames, frame
+from .messages import CHUNK_BYTES, Abort, Frames, frame
 from .watchdog import Watchdog, family_of, kill_family
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -55,10 +55,13 @@ def _describe_end(code: int) -> str:
     return f"was killed by {name}{hint}"
 
 
-class ChildProcess(asyncio.Protocol):
+class ChildProcess(asyncio.BufferedProtocol):
+    """It lends the buffer, as asyncio would allocate 256 KB for each read."""
+
     def __init__(self, watchdog: Watchdog, on_message: Callable[[Any], None]) -> None:
         self._watchdog, self._on_message = watchdog, on_message
         self._frames, self._alarm = Frames(), Alarm()
+        self._buffer = memoryview(bytearray(CHUNK_BYTES))
         self._kill_at = math.inf
         self.is_connected = True
         self._family: list[Any] = []
@@ -119,8 +122,11 @@ class ChildProcess(asyncio.Protocol):
             self._kill_at = math.inf
             kill_family(self.pid, [*self._family, *family_of(self.pid)])
 
-    def data_received(self, data: bytes) -> None:
-        for message in self._frames.feed(data):
+    def get_buffer(self, _: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, count: int) -> None:
+        for message in self._frames.feed(self._buffer[:count]):
             self._on_message(message)
 
     def connection_lost(self, _: Exception | None) -> None:
