@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from portqueue import NewJob
+from portqueue_dashboard import _lists
 from tests.dashboard.conftest import link_to, words_of
 
 
@@ -43,3 +46,19 @@ async def test_what_finds_nothing_stays_in_the_box(visitor, text):
     response = await visitor.get("/find", params={"id": text})
     assert "No job matches" in words_of(response)
     assert f'name="id" value="{text.replace(chr(0), "")}"' in response.text
+
+
+@pytest.mark.parametrize("most_counted", [3, 5, 100])
+async def test_a_tasks_jobs_in_a_status_are_paged_both_ways(pq, visitor, monkeypatch, most_counted):
+    monkeypatch.setattr(_lists, "JOBS_PER_PAGE", 2)
+    monkeypatch.setattr(_lists, "_MOST_COUNTED", most_counted)
+    ids = [each.job_id for each in await pq.add_jobs(NewJob("other", task="t") for _ in range(7))][::-1]
+
+    async def shown(**bound):
+        page = await visitor.get("/jobs", params={"task": "t", "status": "pending", **bound})
+        return re.findall(r'class="id" href="/jobs/([\w-]+)"', page.text), "before=" in page.text
+
+    assert await shown() == (ids[:2], True)
+    assert await shown(before=ids[1]) == await shown(after=ids[4]) == (ids[2:4], True)
+    assert await shown(before=ids[4]) == (ids[5:], False)
+    assert await shown(after=ids[1]) == (ids[:2], True)

@@ -58,7 +58,7 @@ async def test_a_status_is_paged_across_queues(pq, queues):
 @pytest.mark.needs("Labels")
 @pytest.mark.parametrize("few_jobs", [0, 1000], ids=["common-status", "rare-status"])
 async def test_a_status_that_few_of_a_labels_jobs_have_is_paged(pq, queue, few_jobs, monkeypatch):
-    monkeypatch.setattr(label_pages, "_WALKED_FOR_EACH_ID", 1)
+    monkeypatch.setattr(label_pages, "_MOST_WALKED", 3)
     monkeypatch.setattr(label_pages, "_FEW_JOBS", few_jobs)
     ids = ids_of(await pq.add_jobs(NewJob(queue, task="t", group="g", tags=["a"]) for _ in range(30)))[::-1]
     wanted = [ids[1], ids[12], ids[13], ids[29]]

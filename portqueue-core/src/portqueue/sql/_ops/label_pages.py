@@ -11,7 +11,7 @@ from .engine import Engine
 from .labels import as_filter, label_conditions, select_labelled, select_matching
 from .reading import in_id_order
 
-_WALKED_FOR_EACH_ID = 400
+_MOST_WALKED = 15_000
 _FEW_JOBS = 50_000
 
 Statuses = tuple[JobStatus, ...]
@@ -22,7 +22,7 @@ def page_by_label_and_status(
 ) -> Operation[list[str]]:
     """Walk the label's index for a while. That fetches row after row, so a rare match is found otherwise."""
     by, params = tuple(labels), {**labels, "before" if descending else "after": bound}
-    far = yield _select_far_id(db, by[0], descending)(**params, skipped=most * _WALKED_FOR_EACH_ID)
+    far = yield _select_far_id(db, by[0], descending)(**params, skipped=_MOST_WALKED)
     edge = far.rows[0][0] if far.rows else None
     rows = (yield _walk(db, by, statuses, most, descending, edge is not None)(**params, edge=edge)).rows
     if edge is not None and len(rows) < most:

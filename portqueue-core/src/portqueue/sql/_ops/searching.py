@@ -101,6 +101,5 @@ def _count_by_task(db: Engine, is_bounded: bool) -> ClauseElement:
     job = db.tables.job
     kind = job.c.task, job.c.queue, job.c.status
     ended = func.count(case((job.c.finished_at >= int_param("since"), constant(1))))
-    has_task = job.c.task.is_not(None)
-    counted = [job.c.id > text_param("after"), as_filter(has_task)] if is_bounded else [has_task]
-    return select(*kind, func.count(), ended).where(*counted).group_by(*kind)
+    counts = select(*kind, func.count(), ended).where(as_filter(job.c.task.is_not(None))).group_by(*kind)
+    return counts.where(job.c.id > text_param("after")) if is_bounded else counts
