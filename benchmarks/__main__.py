@@ -9,7 +9,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks import dashboard, features, growth, migration, players, report
+from benchmarks import dashboard, features, growth, migration, players, report, scale
 from benchmarks.databases import Databases
 from benchmarks.features import plain
 from benchmarks.plan import TRIALS
@@ -48,12 +48,18 @@ def main():
         action="store_true",
         help='time each operation at tenfold size instead; --only takes "engine/sizes" or "engine/waiters"',
     )
+    parser.add_argument(
+        "--clusters",
+        action="store_true",
+        help='measure failovers instead; --only takes a cluster, "tenants", "citus" or "sizes"',
+    )
     options = parser.parse_args()
     options.runs = options.runs or (1 if options.growth else 3)
     for chosen, study in (
         (options.dashboard, dashboard),
         (options.migration, migration),
         (options.growth, growth),
+        (options.clusters, scale),
     ):
         if chosen:
             with Databases() as databases:

@@ -3,7 +3,7 @@
 Each order has two jobs. One writes a ledger row as it completes, and the other only returns. A third queue
 gets jobs outside any transaction, repeated under one key until the add is confirmed. A fourth
 misbehaves to order. Two more have limits across the fleet, and their jobs return when they ran.
-The rest are in `workflows`.
+Each transaction also adds calls of a task, which make up the bulk of a long run. The rest are in `workflows`.
 """
 
 import asyncio
@@ -73,6 +73,10 @@ class Journal:
         os.write(self._file, f"{kind} {number}\n".encode())
 
 
+def check_stock(first: int, place: int) -> int:
+    return first + place
+
+
 def worker(pq, engine, journal, chance):
     def declared(name, concurrency, **limits):
         limiter = Limiter(
@@ -105,6 +109,8 @@ def worker(pq, engine, journal, chance):
     declared("ordered", 3, groups=Groups(ordered=True))(time_run)
 
     workflows.declare(pq, declared, journal)
+    limiter = Limiter(concurrency=4, poll_interval_seconds=0.2, lock_duration_seconds=LOCK_SECONDS)
+    pq.create_queue("tasks", limiter=limiter, max_stalls=1000)
 
     def misbehave(job):
         journal.note("odd")
@@ -125,7 +131,7 @@ def producer(pq, engine, journal, chance):
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     journal.note("ready")
-    pause = float(os.environ["PRODUCER_PAUSE_SECONDS"])
+    pause, calls = float(os.environ["PRODUCER_PAUSE_SECONDS"]), int(os.environ["TASKS_PER_TRANSACTION"])
     firsts = itertools.count(chance.getrandbits(30) << 30, ORDERS_PER_TRANSACTION)
     for turn, first in enumerate(firsts):
         if stopping.wait(pause):
@@ -138,6 +144,7 @@ def producer(pq, engine, journal, chance):
             for place, number in enumerate(numbers[:2]):
                 jobs.append(NewJob("limited", number, group=f"tenant {place}"))
                 jobs.append(NewJob("ordered", number, group=f"producer {os.getpid()}", priority=place))
+            jobs += [pq.tasks["check_stock"].new(first, place) for place in range(calls)]
             pq.sync.add_jobs([*jobs, *workflows.new_jobs(first, jobs[0])], tx=connection)
             if turn % 10 == 1:
                 connection.rollback()
@@ -145,6 +152,7 @@ def producer(pq, engine, journal, chance):
             else:
                 connection.commit()
                 journal.note("committed", first)
+                journal.note("with-features", first)  # which a released producer's are not
         while True:
             with suppress(DatabaseUnavailableError):
                 pq.sync.add_job("keyed", first, idempotency_key=str(first))
@@ -159,7 +167,8 @@ def main(role, queue_url, database_url, folder, seed):
     pq = PortQueue(
         queue_url, migrate=False, maintenance_interval_seconds=0.3, database_timeout_seconds=TIMEOUT_SECONDS
     )
-    {"worker": worker, "producer": producer}[role](
+    pq.task(check_stock, name="check_stock", queue="tasks", retry=PATIENT_RETRY)
+    {"worker": worker, "survivor": worker, "producer": producer}[role](
         pq, engine_for(database_url), Journal(folder), random.Random(seed)
     )
 

@@ -1,5 +1,6 @@
 """Holds the database and the journals to the promises."""
 
+import json
 from collections import Counter
 
 from sqlalchemy import select
@@ -20,7 +21,22 @@ def _orders_of(transactions):
     return {first + step for first in transactions for step in range(ORDERS_PER_TRANSACTION)}
 
 
-def broken_promises(connection, notes):
+def _task_findings(connection, committed, confirmed, calls):
+    rows = connection.execute(select(jobs.c.data, jobs.c.return_value).where(jobs.c.task == "check_stock"))
+    made, wrong = Counter(), []
+    for data, result in rows:
+        first, place = json.loads(data).values()
+        made[first] += 1
+        wrong += [data] * (result != str(first + place))
+    return {
+        "a transaction's tasks exist if and only if it committed": [
+            first for first in {*made, *confirmed} if made[first] != calls or first not in committed
+        ],
+        "each task stored its own result": wrong,
+    }
+
+
+def broken_promises(connection, notes, *, tasks_per_transaction):
     """Map each promise that was broken to the order numbers or jobs that show it."""
     committed, booked = (connection.scalars(select(table)).all() for table in (orders, ledger))
     rows = connection.execute(select(jobs.c.queue, jobs.c.data, jobs.c.status)).all()
@@ -42,6 +58,7 @@ def broken_promises(connection, notes):
             stored["keyed"], {*stored["keyed"], *notes["confirmed"]}
         ),
         **limit_checks.findings(connection, jobs, _orders_of(notes["committed"])),
+        **_task_findings(connection, set(committed), notes["with-features"], tasks_per_transaction),
         **workflows.findings(connection, jobs, notes),
     }
     return {promise: list(cases)[:5] for promise, cases in findings.items() if cases}

@@ -6,15 +6,18 @@ import subprocess
 import sys
 from collections import defaultdict
 
+from tests.released.checkout import environment
 from tests.rigs.process import PATIENCE_SECONDS, wait_until
 from tests.rigs.servers import REPOSITORY
 
 
 class Fleet:
-    def __init__(self, queue_url, database_url, folder, chance, environment):
+    """A survivor is a worker that is never killed. New processes run from `checkout`, if it is set."""
+
+    def __init__(self, queue_url, database_url, folder, chance, variables):
         self._arguments, self._folder, self._chance = [queue_url, database_url, folder], folder, chance
-        self._environment = os.environ | environment
-        self.running = {"worker": [], "producer": []}
+        self._environment, self.checkout = variables, None
+        self.running = {"worker": [], "producer": [], "survivor": []}
         self.deaths = []
 
     def __enter__(self):
@@ -31,7 +34,10 @@ class Fleet:
             seed = str(self._chance.getrandbits(64))
             with (self._folder / f"{role}s.log").open("ab") as log:
                 command = [sys.executable, "-m", "tests.faults.application", role, *self._arguments, seed]
-                process = subprocess.Popen(command, cwd=REPOSITORY, env=self._environment, stderr=log)
+                variables = (environment(self.checkout) if self.checkout else os.environ) | self._environment
+                process = subprocess.Popen(
+                    command, cwd=self.checkout or REPOSITORY, env=variables, stderr=log
+                )
             self.running[role].append(process)
         wait_until(lambda: all(map(self._has_started, self.running[role])), f"a {role} to start")
 

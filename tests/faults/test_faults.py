@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.faults import clock, harness, limit_checks, workflows
+from tests.rigs.clusters import CLUSTERS
 from tests.rigs.servers import REPOSITORY
 
 pytestmark = pytest.mark.timeout(600)
@@ -62,3 +63,12 @@ def test_the_checks_catch_a_driver_with_no_fence(servers, tmp_path):
         if broken := [promise for promise in report.broken if promise not in limit_checks.PROMISES]:
             break
     assert broken == ["every order is in the ledger exactly once"]
+
+
+@pytest.mark.tier("all")
+@pytest.mark.parametrize("kind", CLUSTERS)
+def test_failovers_and_an_upgrade_lose_nothing(servers, kind, tmp_path):
+    with servers.private(kind) as cluster:
+        report = harness.run(cluster, tmp_path, seed=1, **harness.ON_A_CLUSTER)
+    assert report.broken == {}, (tmp_path / "workers.log").read_text()
+    assert {"upgrade", "lose_primary", "switch_over"} <= report.faults.keys()

@@ -79,7 +79,7 @@ def findings(connection, jobs, notes):
     flows = [int(row.data) for row in rows if row.queue == "flow"]
     parts = Counter(json.loads(row.data)[0] for row in rows if row.queue == "part")
     return {
-        "every confirmed workflow ran to its end": set(notes["committed"]) - set(notes["last"]),
+        "every confirmed workflow ran to its end": set(notes["with-features"]) - set(notes["last"]),
         "each child exists once": [number for number in flows if parts[number] != PARTS],
         "no job ran before those that it waits for": [
             row for row in rows if row.queue in ("flow", "last") and row.return_value == "false"

@@ -53,8 +53,9 @@ class Proxy:
         self._call(lambda: [link.cut() for link in list(self._links if links is None else links)])
 
     def move_to(self, url):
-        """Send new connections to another server, and leave the open ones where they are."""
-        self._target = ServerUrl.parse(url)
+        """Send new connections to a server, and leave the open ones alone. Say whether that is a change."""
+        before, self._target = self._target, ServerUrl.parse(url)
+        return before != self._target
 
     def silence(self):
         """Drop all further traffic on the open connections, a hang-up included. Return them."""

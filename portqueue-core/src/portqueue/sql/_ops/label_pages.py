@@ -11,8 +11,8 @@ from .engine import Engine
 from .labels import as_filter, label_conditions, select_labelled, select_matching
 from .reading import in_id_order
 
-_MOST_WALKED = 15_000
-_FEW_JOBS = 50_000
+_MOST_WALKED = 8000
+_FEW_JOBS = 30_000
 
 Statuses = tuple[JobStatus, ...]
 
