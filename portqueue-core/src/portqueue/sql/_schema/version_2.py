@@ -13,8 +13,7 @@ VERSION_2 = Version(
         # For a schedule that a task declares: until when a worker vouches for it, and what it replaced.
         AddColumn("schedule", "declared_until", NUMBER),
         AddColumn("schedule", "replaced", code(64)),
-        # Room for a key that is all escapes. As a document, it would slow MySQL's search for keys by half.
-        AddColumn("job", "debounce", lambda storage: storage.name(1700)),
+        AddColumn("job", "debounce", DOCUMENT),
         AddColumn("job", "parent_ids", DOCUMENT),
         AddColumn("job", "even_if_failed", NUMBER),
         AddColumn("instance", "problem", NAME),
