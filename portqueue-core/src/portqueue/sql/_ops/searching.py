@@ -24,7 +24,9 @@ def find_jobs(db: Engine, key: str, id_part: str | None, limit: int) -> Operatio
         [] if id_part is None else (yield _select_by_id_part(db)(id_part=f"%{id_part}%", limit=limit)).rows
     )
     if not found or len(key) < _UNMISTAKABLE_LENGTH:
-        by_key = _select_by_key(db, (yield from has_version_2(db)))
+        # Reading that column slows MySQL's scan by half, so only those who debounce pay for it.
+        debounces = (yield from has_version_2(db)) and bool((yield _select_any_debounce_key(db)()).rows)
+        by_key = _select_by_key(db, debounces)
         in_json = f'"key":{msgspec.json.encode(key).decode()}'
         found = [*found, *(yield by_key(key=key, in_json=in_json, limit=limit)).rows]
     return sorted({row[0] for row in found}, reverse=True)[:limit]
@@ -73,10 +75,15 @@ def _select_by_id_part(db: Engine) -> ClauseElement:
 
 
 @query
-def _select_by_key(db: Engine, is_current: bool) -> ClauseElement:
+def _select_any_debounce_key(db: Engine) -> ClauseElement:
+    return select(db.tables.debounce.c.digest).limit(constant(1))
+
+
+@query
+def _select_by_key(db: Engine, debounces: bool) -> ClauseElement:
     job = db.tables.job
     ways = [job.c.idempotency_key == text_param("key"), job.c.singleton_key == text_param("key")]
-    if is_current:
+    if debounces:
         ways.append(Position(text_param("in_json"), job.c.debounce) > constant(0))
     return _newest(db, or_(*ways))
 
