@@ -22,6 +22,7 @@ class PostgresConnection(Connection):
 
     paramstyle = "numeric_dollar"
     server: datetime | None = None
+    after_begin = ""
 
     def __init__(self, connection: asyncpg.Connection, session: tuple[int, datetime] | None = None) -> None:
         self._connection, self.session = connection, session
@@ -29,7 +30,7 @@ class PostgresConnection(Connection):
 
     async def execute(self, statement: Statement) -> Result:
         if statement.sql.startswith("START TRANSACTION"):  # It may travel with a setting.
-            self._due_begin = statement.sql
+            self._due_begin = statement.sql + self.after_begin
             return Result()
         if self._due_begin and statement.sql.startswith("SET LOCAL"):
             statement, self._due_begin = Statement(f"{self._due_begin}; {statement.sql}"), None

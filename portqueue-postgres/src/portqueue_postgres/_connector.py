@@ -12,6 +12,7 @@ from portqueue import DatabaseError
 from portqueue.spec import DriverConfig, Rotating
 from portqueue.sql import connect_to_primary
 
+from ._citus import TRANSACTION_SETTINGS
 from ._connection import IS_READ_ONLY, PostgresConnection
 from ._dialing import dial
 from ._locating import HAS_CITUS
@@ -105,6 +106,7 @@ class Connector:
             else:
                 names.sort(key=lambda name: name != self._last_primary)
             connection = await connect_to_primary(names, partial(self._try, each), self._timeout_seconds)
+        connection.after_begin = TRANSACTION_SETTINGS if self.has_citus else ""
         if not connection.is_read_only and connection.server != self.server:
             self.server = connection.server
             for tell in self.on_move.copy():

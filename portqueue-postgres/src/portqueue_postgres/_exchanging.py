@@ -8,7 +8,16 @@ import msgspec
 from sqlalchemy import ClauseElement, text
 
 from portqueue import JobStatus
-from portqueue.spec import Claim, Claimed, ClaimedJob, ClaimRequest, Operation, OutcomeRecord, SaveRecord
+from portqueue.spec import (
+    ATOMIC,
+    Claim,
+    Claimed,
+    ClaimedJob,
+    ClaimRequest,
+    Operation,
+    OutcomeRecord,
+    SaveRecord,
+)
 from portqueue.sql import Query, SqlDriver, Waiting, claim_params, has_version_2, query, resumed
 
 from . import _statements
@@ -53,6 +62,7 @@ def exchange(
     """Store plain completions and claim in one statement, and leave the rarer cases to portable SQL."""
     if request is not None and request.suspects:
         return (yield from SqlDriver.exchange(db, outcomes, request))
+    yield from _with_planner_settings(db)
     plain: list[OutcomeRecord] = []
     others: list[OutcomeRecord] = []
     for outcome in outcomes:
@@ -77,6 +87,7 @@ def exchange_among_groups(
     """Complete, count, claim and pass the turn on in one statement."""
     if not all(map(_is_plain, outcomes)):
         return None
+    yield from _with_planner_settings(db)
     result = yield _statement(db, _statements.EXCHANGE_AMONG_GROUPS, True)(
         **_completions(outcomes), **claim_params(request), concurrency=concurrency
     )
@@ -122,7 +133,7 @@ def add_saves(
     db: "PostgresDriver", saves: Sequence[tuple[Claim, SaveRecord]]
 ) -> Operation[list[SaveRecord | None]]:
     """Check the claims and insert in one statement, and leave any that is refused to portable SQL."""
-    if not (yield from has_version_2(db)):
+    if db._connector.has_citus or not (yield from has_version_2(db)):  # Citus garbles this INSERT ... SELECT.
         return (yield from SqlDriver.add_saves(db, saves))
     times = {(*row[:3],): row[3] for row in (yield _statement(db, ADD_SAVES)(saves=saves_json(saves))).rows}
     refused = [(claim, save) for claim, save in saves if (*claim, save.name) not in times]
@@ -143,6 +154,11 @@ def _complete_and_claim(
     if claimed.next_due_at is not None and claimed.next_due_at <= claimed.now:
         return (yield from db.claim(request)), stored
     return claimed, stored
+
+
+def _with_planner_settings(db: "PostgresDriver") -> Operation[None]:
+    if db._connector.has_citus:
+        yield ATOMIC
 
 
 def _statement(db: "PostgresDriver", sql: str, labelled: bool = False) -> Query:

@@ -124,7 +124,8 @@ class PostgresDriver(SqlDriver):
 
     def dialect(self, paramstyle: ParamStyle) -> Dialect:
         """Return the dialect that casts every parameter, which clients that declare types need."""
-        return PGDialect_asyncpg(paramstyle=paramstyle)  # type: ignore[no-untyped-call]
+        kind = _citus.Dialect if self._connector.has_citus else PGDialect_asyncpg
+        return kind(paramstyle=paramstyle)  # type: ignore[no-untyped-call]
 
     async def open_connection(self) -> Connection:
         """Connect through asyncpg."""
