@@ -86,6 +86,8 @@ nav:
           - how-to/control.md
           - how-to/pausing.md
           - how-to/production.md
+          - how-to/high-availability.md
+          - how-to/many-databases.md
           - how-to/migrations.md
           - how-to/dashboard.md
           - how-to/telemetry.md
@@ -119,4 +121,5 @@ nav:
       - reasons/guarantees.md
       - reasons/stalls.md
       - reasons/performance.md
+      - reasons/capacity.md
       - reasons/architecture.md

@@ -172,6 +172,7 @@ NOT_IN_CI = [
     "test_the_example_runs_a_job_beside_a_plugin",
     "test_the_django_extra_gives_the_app",
     # CI has one failover, on plain streaming replication. The other clusters take minutes.
+    "clusters/test_citus.py",
     "[patroni",
     "[galera",
     "[group_replication",

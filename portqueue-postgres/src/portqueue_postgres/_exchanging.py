@@ -71,7 +71,8 @@ def exchange(
     claimed, stored = None, ()
     if request is None:
         if plain:
-            stored = (yield _statement(db, _statements.COMPLETE)(**_completions(plain))).rows[0][0]
+            completed = yield _statement(db, _statements.COMPLETE)(**_completions(plain))
+            stored = msgspec.json.decode(completed.rows[0][0])
     else:
         if request.after is not None and not plain:
             resume = _statement(db, _statements.RESUME, (yield from has_version_2(db)))

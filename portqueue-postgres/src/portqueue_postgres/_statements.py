@@ -193,7 +193,8 @@ def _claim(now: str, condition: str) -> str:
     RETURNING {", ".join(_CLAIMED)}{{labels}}"""
 
 
-COMPLETE = f"WITH {_completed()} SELECT ARRAY(SELECT position FROM completed)"
+# As JSON. For an array of numbers asyncpg would search the catalog, which takes seconds among many tables.
+COMPLETE = f"WITH {_completed()} SELECT CAST(to_json(ARRAY(SELECT position FROM completed)) AS text)"
 
 _STATE = f"""state AS MATERIALIZED (
     SELECT {CLOCK} AS now_ms, {_NEXT_DUE_AT} AS next_due_at, {_QUEUE_PAUSED} AS queue_paused,
