@@ -23,7 +23,7 @@ Page = tuple[list[str], bool, bool]
 
 def _by_status(queues: list[QueueStats]) -> Counts:
     totals = totals_of(queues)
-    by_name = {name: sum(totals[each] for each in statuses) for name, statuses in STATUSES.items()}
+    by_name: Counts = {name: sum(totals[each] for each in statuses) for name, statuses in STATUSES.items()}
     return {None: totals.total(), **by_name}
 
 
@@ -44,7 +44,8 @@ class JobLists:
     async def page(self, request: Request) -> Response:
         pq, query, selection = self._pq, request.query_params, Selection.read(request.query_params)
         as_of = await pq.get_time()  # first, so that every job which an action may take has been counted
-        bounds, queues = (query.get("before") or None, query.get("after") or None), []
+        bounds = query.get("before") or None, query.get("after") or None
+        queues: list[QueueStats] = []
         if selection.labels or selection.kind:
             counts, (ids, has_newer, has_older) = await self._count_and_page(selection, *bounds)
         else:

@@ -120,7 +120,11 @@ class PostgresDriver(SqlDriver):
         self._streams = Streams()
         self._shares_session = False
         self._twins: dict[tuple[str | None, bool], PostgresDriver] = {}
-        self._serializable_rows = SerializableRows(self)
+
+    @property
+    def _serializable_rows(self) -> SerializableRows | None:
+        """Under Citus its statements would commit in two phases, so the portable ones serve."""
+        return None if self._connector.has_citus else SerializableRows(self)
 
     def dialect(self, paramstyle: ParamStyle) -> Dialect:
         """Return the dialect that casts every parameter, which clients that declare types need."""
@@ -218,7 +222,10 @@ class PostgresDriver(SqlDriver):
 
     def insert_missing(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> Operation[None]:
         """Insert in one statement, with `ON CONFLICT DO NOTHING`."""
-        yield self._insert_missing(table)(rows=_json(rows))
+        insert = (
+            _citus.insert_missing(self, table) if self._connector.has_citus else self._insert_missing(table)
+        )
+        yield insert(rows=_json(rows))
 
     @query
     def _insert_missing(self, table: Table) -> ClauseElement:
@@ -254,12 +261,13 @@ class PostgresDriver(SqlDriver):
         if len(batches) > 1:
             yield ATOMIC
         notify, notify_params = self._announcement(jobs) if self.config.notify else (None, {})
-        has_citus = self._connector.has_citus
         for batch in batches:
-            form, optional, params = _inserting.form_for(batch)
-            insert = self._insert_jobs(form, optional, None if has_citus else notify, has_citus)
-            yield insert(**params, **notify_params)
-        if has_citus and notify:  # Within the insert it would go to the node, where nobody listens.
+            if self._connector.has_citus:
+                yield from _citus.insert_jobs(self, batch)
+            else:
+                form, optional, params = _inserting.form_for(batch)
+                yield self._insert_jobs(form, optional, notify)(**params, **notify_params)
+        if notify and self._connector.has_citus:  # Within the insert it would go to the node.
             yield self._notify(notify)(**notify_params)
 
     def _announcement(self, jobs: Sequence[JobRecord]) -> tuple[str, dict[str, str]]:
@@ -278,11 +286,9 @@ class PostgresDriver(SqlDriver):
 
     @query
     def _insert_jobs(
-        self, form: _statements.InsertForm, optional: tuple[str, ...], notify: str | None, has_citus: bool
+        self, form: _statements.InsertForm, optional: tuple[str, ...], notify: str | None
     ) -> ClauseElement:
-        is_routed = has_citus and form is _statements.InsertForm.ONE
-        insert = _citus.insert_one(optional) if is_routed else _statements.insert(form, optional)
-        insert = insert.format(job=self.quoted(self.tables.job))
+        insert = _statements.insert(form, optional).format(job=self.quoted(self.tables.job))
         return text(f"WITH added AS ({insert}) {self._fitting_session(notify)}" if notify else insert)
 
     def _fitting_session(self, notify: str) -> str:
