@@ -13,7 +13,7 @@ import psycopg
 from portqueue import Clients, DatabaseUnavailableError, Limiter, NewJob, PortQueue
 from tests.rigs.clusters import CLUSTERS
 
-TENANTS, JOBS, IDLE_SECONDS = 200, 20_000, 20
+TENANTS, JOBS, IDLE_SECONDS = 200, 20_000, 60
 NEVER_POLLS = Limiter(poll_interval_seconds=3600)
 
 
