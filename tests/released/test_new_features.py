@@ -81,6 +81,7 @@ async def test_a_released_worker_leaves_labelled_schedules_to_a_current_one(pq, 
     with released.worker(["mail"]) as worker:
         worker.wait_until(lambda: len(worker.ran) >= 3)
         assert {job.schedule_name for job in await pq.get_jobs(limit=1000)} == {"plain"}
+        began_at = await pq.get_time()  # The first tick's job is created some time after it fires.
         await pq.init()
         await eventually(each_has_ticked_thrice)
         for name in ("stored", "grouped", "plain"):
@@ -101,7 +102,7 @@ async def test_a_released_worker_leaves_labelled_schedules_to_a_current_one(pq, 
     }.items():
         ticks = await jobs_of(name)
         assert {(job.task, job.group) for job in ticks} == {labels}
-        assert len(ticks) <= (ticks[0].created_at - ticks[-1].created_at).total_seconds() / period + 2
+        assert len(ticks) <= (ticks[0].created_at - began_at).total_seconds() / period + 2
 
 
 async def test_a_released_handler_takes_a_tasks_job_as_plain_data(pq, released):

@@ -90,6 +90,9 @@ class PortQueue(Calls):
         stuck_handler_seconds: How long after its signal a handler that has not returned counts as stuck.
     """
 
+    name: str | None = None
+    """What the `Clients` that it belongs to calls it, if any."""
+
     def __init__(
         self,
         database: str | _UrlObject | Driver | Callable[[], str],
@@ -150,7 +153,6 @@ class PortQueue(Calls):
         name = None if instance_name is None else checks.as_name("instance_name", instance_name)
         parts = connections, registry, WorkerHost(connections, registry, settings, name), current_tx
         super().__init__(*parts, blocking=False)
-        self._name: str | None = None
         self._tasks: dict[str, Task[..., Any]] = {}
         self._sync = SyncPortQueue(Calls(*parts, blocking=True))
 
@@ -173,11 +175,6 @@ class PortQueue(Calls):
     def instance_name(self) -> str:
         """This process's name, as `get_instances` lists it and `pause_instance` takes it."""
         return self._host.instance_name
-
-    @property
-    def name(self) -> str | None:
-        """What the `Clients` that it belongs to calls it, if any."""
-        return self._name
 
     def run(
         self,

@@ -46,7 +46,7 @@ class Clients(Mapping[str, PortQueue]):
             raise InvalidOptionsError("Clients has one client under two names. Make a client for each.")
         sharing, sources = Sharing(), Counter(map(_source_of, self._members.values()))
         for name, client in self._members.items():
-            client._name = client._name or name
+            client.name = client.name or name
             if sources[_source_of(client)] > 1 and client._connections.sharing is None:
                 client._connections.sharing = sharing
         self._sync = SyncClients(self)

@@ -142,7 +142,7 @@ def import_clients(target: str, django_settings: str | None, names: list[str] | 
         os.environ["DJANGO_SETTINGS_MODULE"] = django_settings
         _run_users_code("set Django up", lambda: importlib.import_module("django").setup())
     found = _find_client(target)
-    clients = found if isinstance(found, Clients) else Clients({found.name or "default": found})
+    clients = found if isinstance(found, Clients) else Clients({"default": found})
     if names is None:
         return clients
     chosen = split_commas(names) or [""]
