@@ -18,7 +18,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import BigInteger, Column, MetaData, Table, create_engine, make_url
+from sqlalchemy import BigInteger, Column, Integer, MetaData, Table, create_engine, make_url
 from sqlalchemy.exc import DBAPIError
 
 from portqueue import (
@@ -52,8 +52,11 @@ _CLIENTS = {
 }
 
 metadata = MetaData()
-# With no key, so that nothing but the queue keeps a second row out.
-orders, ledger = (Table(name, metadata, Column("number", BigInteger)) for name in ("orders", "ledger"))
+# The number is no key, so that nothing but the queue keeps a second row out. Group Replication needs the id.
+orders, ledger = (
+    Table(name, metadata, Column("id", Integer, primary_key=True), Column("number", BigInteger))
+    for name in ("orders", "ledger")
+)
 
 
 def engine_for(url):

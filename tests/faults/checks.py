@@ -38,7 +38,7 @@ def _task_findings(connection, committed, confirmed, calls):
 
 def broken_promises(connection, notes, *, tasks_per_transaction):
     """Map each promise that was broken to the order numbers or jobs that show it."""
-    committed, booked = (connection.scalars(select(table)).all() for table in (orders, ledger))
+    committed, booked = (connection.scalars(select(table.c.number)).all() for table in (orders, ledger))
     rows = connection.execute(select(jobs.c.queue, jobs.c.data, jobs.c.status)).all()
     stored = {
         name: [int(data) for queue, data, _ in rows if queue == name] for name in ("ledger", "plain", "keyed")
