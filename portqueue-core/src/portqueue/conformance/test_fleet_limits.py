@@ -188,7 +188,7 @@ async def test_a_busy_worker_soon_sees_that_others_have_taken_its_limit(pq, make
         make_client, queue, handler, brisk(concurrency=1), fleet_limit=FleetLimit(concurrency=1)
     )
     await eventually(lambda: len(ran) > 5)
-    assert await store.claim(1)
+    await eventually(lambda: store.claim(1))  # The worker may take all that one claim can see.
 
     async def has_stopped():
         before = len(ran)
