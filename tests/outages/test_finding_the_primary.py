@@ -95,3 +95,15 @@ async def test_with_no_writable_host_reads_work_and_the_log_names_the_cause(pair
         await pq.add_job("mail")
     await consume(pq, "mail", echo)
     await eventually(lambda: logged("make sure that the URL leads to the primary"))
+
+
+async def test_a_listener_that_began_on_a_read_only_server_replaces_a_lost_connection(pair, connect):
+    _, url = pair
+    listeners = "SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%'"
+    worker = connect(url)
+    await consume(worker, "mail", echo, poll_interval_seconds=NEVER_SECONDS)
+    with psycopg.connect(url, autocommit=True) as admin:
+        [first] = await eventually(lambda: admin.execute(listeners).fetchall())
+        admin.execute("SELECT pg_terminate_backend(%s)", first)
+        await eventually(lambda: set(admin.execute(listeners).fetchall()) - {first})
+    await worker.shutdown()

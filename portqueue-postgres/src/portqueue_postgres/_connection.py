@@ -71,4 +71,5 @@ class PostgresConnection(Connection):
         await self._connection.add_listener(channel, lambda *message: on_payload(channel, message[-1]))
 
     async def has_turned_read_only(self) -> bool:
-        return not self.is_read_only and bool(await self._connection.fetchval(f"SELECT {IS_READ_ONLY}"))
+        """It always asks, so it also reveals a lost connection."""
+        return bool(await self._connection.fetchval(f"SELECT {IS_READ_ONLY}")) and not self.is_read_only
