@@ -5,15 +5,15 @@ import functools
 import json
 import subprocess
 import sys
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 from uv import find_uv_bin
 
 from tests.released.checkout import environment
 from tests.rigs import npm
+from tests.rigs.process import kill_with_children
 
 HERE = Path(__file__).parent
 ENVIRONMENT = HERE.parent / ".cache" / "peers"
@@ -140,15 +140,6 @@ class Running:
         return (await self.hear())["seconds"]
 
 
-def _kill_with_children(pid):
-    with suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(pid)
-        parent.suspend()  # It must not replace the children that die first.
-        for process in [*parent.children(recursive=True), parent]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-
-
 @asynccontextmanager
 async def started(player, url):
     if player.module == "graphile":
@@ -175,5 +166,5 @@ async def started(player, url):
         yield running
     finally:
         if process.returncode is None:
-            _kill_with_children(process.pid)
+            kill_with_children(process.pid)
         await process.communicate()

@@ -21,6 +21,15 @@ CONFORMANCE_BY_DEFAULT = {
     "postgres": ["/test_driver_", "/test_keys.py", "/test_busy_queues.py", "/test_waking.py"],
 }
 
+WAITS_AND_PLACES = [
+    "test_a_workflow_waits_three_ways",
+    "test_cancelling_a_job_cancels_its_children",
+    "test_a_dead_workers_place_comes_back",
+    "test_a_cancel_that_commits_late_keeps_the_place",
+    "test_a_burst_runs_once_with_its_last_payload",
+    "test_the_job_waits_for_the_transaction_of_a_repeat",
+]
+
 # These reach the statements of features that `test_driver_` leaves to the client's tests.
 NEWER_STATEMENTS = [
     "/test_labels.py",
@@ -43,12 +52,7 @@ NEWER_STATEMENTS = [
     "test_each_wait_of_a_workflow_is_named",
     "test_a_delay_still_holds_and_expiry_counts",
     "test_a_checkpoint_commits_with",
-    "test_a_workflow_waits_three_ways",
-    "test_cancelling_a_job_cancels_its_children",
-    "test_a_dead_workers_place_comes_back",
-    "test_a_cancel_that_commits_late_keeps_the_place",
-    "test_a_burst_runs_once_with_its_last_payload",
-    "test_the_job_waits_for_the_transaction_of_a_repeat",
+    *WAITS_AND_PLACES,
 ]
 
 CLAIMING = ["/test_driver_claims.py", "/test_driver_outcomes.py"]
@@ -69,7 +73,7 @@ CONFORMANCE_IN_CI = {
     # MariaDB's driver, but another server's planner, locks and collations.
     "mysql": [*CLAIMING, "/test_driver_keys.py", "/test_content.py", *PROBES, *NEWER_STATEMENTS],
     # Its own claim and dialect. The other statements are portable, and tests/oracle checks their forms.
-    "oracle": [*CLAIMING, "/test_content.py", "/test_labels.py", *NEWER_STATEMENTS[-6:]],
+    "oracle": [*CLAIMING, "/test_content.py", "/test_labels.py", *WAITS_AND_PLACES],
 }
 
 # Of the adapter suite, what can differ from one engine to the next for the same client library.

@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any, Self
 
 from .._model import checks
-from .._model.errors import InvalidOptionsError, PortQueueError
+from .._model.errors import InvalidOptionsError
 from .._model.given import Duration
-from .._runtime.loops import SharedThread, cancel_all, running_loop
-from .._runtime.native import wait_for_result
+from .._runtime.loops import SharedThread, cancel_all
+from .._runtime.styles import run_blocking
 from .client import PortQueue
+from .host import run_on
 from .patience import WAIT_FOR_DATABASE_SECONDS, once_database_is_up
 from .sharing import Sharing
 from .signals import run_forever
@@ -156,13 +157,7 @@ def _source_of(client: PortQueue) -> Hashable:
 
 
 def _wait_for(call: Coroutine[Any, Any, None]) -> None:
-    thread = _thread_of_blocking_calls()
-    if running_loop() is thread.loop:
-        call.close()
-        raise PortQueueError(
-            "This blocking call would wait for the event loop that it is on. Await it instead."
-        )
-    wait_for_result(thread.submit(call))
+    run_blocking(run_on(_thread_of_blocking_calls().loop, call, blocking=True))
 
 
 async def _all_or_first_error(calls: Iterable[Coroutine[Any, Any, None]]) -> None:

@@ -161,13 +161,13 @@ class WorkerHost:
         if self._is_in_child():  # It connects on demand, once it knows the worker's database.
             return
         if consume is False:
-            await _on(self._calling_loop(blocking), self._connections.prepare(for_init=True), blocking)
+            await run_on(self._calling_loop(blocking), self._connections.prepare(for_init=True), blocking)
         else:
             self._runs_until_shutdown = True
-            await _on(self._worker_loop(blocking), self._starting(consume), blocking)
+            await run_on(self._worker_loop(blocking), self._starting(consume), blocking)
 
     async def migrate(self, to_version: int | None, *, blocking: bool) -> None:
-        await _on(self._calling_loop(blocking), self._connections.migrate(to_version), blocking)
+        await run_on(self._calling_loop(blocking), self._connections.migrate(to_version), blocking)
 
     async def shutdown(self, timeout_seconds: float, *, blocking: bool) -> None:
         with self._lock:
@@ -181,9 +181,9 @@ class WorkerHost:
         self.refuse_in_child("run_until_idle()")
         running = self._live_worker()
         try:
-            worker = running or await _on(self._worker_loop(blocking), self._starting(True), blocking)
+            worker = running or await run_on(self._worker_loop(blocking), self._starting(True), blocking)
             if worker is not None:
-                await _on(worker.loop, worker.wait_until_idle(), blocking)
+                await run_on(worker.loop, worker.wait_until_idle(), blocking)
         finally:
             if running is None and not self._runs_until_shutdown:
                 await self._stop_worker(30, blocking)
@@ -265,7 +265,7 @@ class WorkerHost:
         if (worker := self._worker) is None:
             return
         if worker.alive and worker.loop.is_running():
-            await _on(worker.loop, worker.stop(timeout_seconds), blocking)
+            await run_on(worker.loop, worker.stop(timeout_seconds), blocking)
         else:
             worker.discard()
         with self._lock:
@@ -273,7 +273,7 @@ class WorkerHost:
                 self._worker = None
 
 
-async def _on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T], blocking: bool) -> T:
+async def run_on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T], blocking: bool) -> T:
     if loop is not running_loop():
         return await result_of(asyncio.run_coroutine_threadsafe(work, loop), blocking=blocking)
     if blocking:

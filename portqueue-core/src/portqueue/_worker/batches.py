@@ -100,7 +100,7 @@ class BatchExecutor(Executor):
 
     def _settle(self, held: HeldJob, value: object, error: BaseException | None) -> None:
         if isinstance(error, NotStartedError):
-            self.conclude(held, self._policy.hand_back(held))
+            self.conclude(held, held.handed_back())
         else:
             self.conclude(held, self._policy.decide(held, value, error))
 

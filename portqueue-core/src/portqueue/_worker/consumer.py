@@ -304,7 +304,7 @@ class Consumer:
             self._hand_back(self._prefetched.popleft())
 
     def _hand_back(self, held: HeldJob) -> None:
-        self._executor.conclude(held, self._policy.hand_back(held))
+        self._executor.conclude(held, held.handed_back())
 
     def _let_go(self, held: HeldJob) -> None:
         self.held.discard(held)

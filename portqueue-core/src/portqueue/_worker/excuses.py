@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from .._model.errors import DatabaseUnavailableError
-from .._model.status import JobStatus
-from ..spec import Driver, Failovers, OutcomeRecord
+from ..spec import Driver, Failovers
 from .held import HeldJob
 from .logs import log
 from .outage import Outage
@@ -34,7 +33,7 @@ class Excuses:
                     self._queue,
                     type(error).__name__,
                 )
-                held.outcome, held.error = OutcomeRecord(held.claim, JobStatus.PENDING), None
+                held.outcome, held.error = held.handed_back(), None
 
     def _is_outage(self, error: BaseException) -> bool:
         with suppress(Exception):  # A driver expects a client library's errors, and this may be any.

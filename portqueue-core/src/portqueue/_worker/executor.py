@@ -149,7 +149,7 @@ class Executor:
                     await self._call.before(held, job)
                 value = await self._runner.run(held, job)
         except NotStartedError:
-            self.conclude(held, self._policy.hand_back(held))
+            self.conclude(held, held.handed_back())
         except ThreadError as carrier:
             error = carrier.raised
         except BaseException as raised:

@@ -1,6 +1,6 @@
 """What is wrong with a worker, in words, and the loop that tells the database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -20,6 +20,11 @@ class WorkerHealth(NamedTuple):
     """Claims or writes fail, for now."""
     degraded: str | None = None
     """Jobs run, but something else does not work as it should."""
+
+
+def merged(every: Iterable[WorkerHealth]) -> WorkerHealth:
+    """Keep the first sentence of each kind."""
+    return WorkerHealth(*(next(filter(None, field), None) for field in zip(*every, strict=True)))
 
 
 class ProblemReporter:

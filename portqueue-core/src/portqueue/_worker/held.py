@@ -57,6 +57,10 @@ class HeldJob(Struct, eq=False):
     duration_seconds: float = 0
     times_busy: int = 0
 
+    def handed_back(self) -> OutcomeRecord:
+        """Return the outcome that has it wait again, at no cost of an attempt."""
+        return OutcomeRecord(self.claim, JobStatus.PENDING, suspect=self.suspect)
+
     def raised(self, error: BaseException | None) -> BaseException | None:
         """Return what ended the run. A wait has, even if the handler swallowed its exception."""
         return self.workflow.suspension if error is None and self.workflow else error

@@ -52,13 +52,10 @@ class OutcomePolicy:
             return held.row.timeout_ms / 1000
         return held.target.defaults.timeout_seconds or self.declaration.defaults.timeout_seconds
 
-    def hand_back(self, held: HeldJob) -> OutcomeRecord:
-        return OutcomeRecord(held.claim, JobStatus.PENDING, suspect=held.suspect)
-
     def not_started(self, held: HeldJob, status: JobStatus | None) -> OutcomeRecord:
         if status is JobStatus.CANCELLED:
             return OutcomeRecord(held.claim, status, error=SUPERSEDED)
-        return self.hand_back(held)
+        return held.handed_back()
 
     def keeping_place(self, held: HeldJob, operation: Operation[bool]) -> Operation[bool]:
         """Have a job's place outlast an operation that ends the job while its handler goes on."""
@@ -95,7 +92,7 @@ class OutcomePolicy:
         reason, error = held.signal.reason, held.raised(error)
         if reason is AbortReason.SHUTDOWN:
             if error is not None and find_wait(error) is None:
-                return self.hand_back(held)
+                return held.handed_back()
         elif held.timeout_seconds is not None and (
             reason is AbortReason.TIMEOUT or held.duration_seconds > held.timeout_seconds
         ):

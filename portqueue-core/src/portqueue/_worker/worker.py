@@ -19,7 +19,7 @@ from .consumer import Consumer
 from .declaration import Declaration
 from .dependents import Dependents
 from .gathering import StepGatherers
-from .health import ProblemReporter, WorkerHealth
+from .health import ProblemReporter, WorkerHealth, merged
 from .heartbeat import Heartbeat
 from .held import HeldJob
 from .logs import log
@@ -120,7 +120,7 @@ class Worker:
         for doing in self._outage.failing:
             words = f"{doing} fails. See the log."
             every.append(WorkerHealth(degraded=words) if doing in _CHORES else WorkerHealth(failing=words))
-        return WorkerHealth(*(next(filter(None, field), None) for field in zip(*every, strict=True)))
+        return merged(every)
 
     def consume(self, declarations: Iterable[Declaration]) -> None:
         """Take up queues, or news of their tasks or settings."""

@@ -14,7 +14,7 @@ from ..._client.clients import Clients
 from ..._client.signals import AT_ONCE, StopSwitch, serve_until_signal
 from ..._model.checks import MAX_SECONDS
 from ..._runtime.loops import cancel_all
-from ..._worker.health import WorkerHealth
+from ..._worker.health import WorkerHealth, merged
 from ..._worker.logs import log
 from ..output import counted
 from .application import Application, Plan, handled_queues, tasks_of
@@ -51,7 +51,7 @@ def _watch_over_stop(requests: SimpleQueue[int], patience_seconds: float, stoppe
 def _health_of(clients: Clients) -> WorkerHealth:
     """The process fails only if every client does, since the others' jobs still run."""
     every = [client._host.health() for client in clients.values()]
-    health = WorkerHealth(*(next(filter(None, field), None) for field in zip(*every, strict=True)))
+    health = merged(every)
     if all(each.failing for each in every):
         return health
     return health._replace(failing=None, degraded=health.degraded or health.failing)

@@ -169,7 +169,7 @@ class JobRunner:
         text, error = None, held.raised(error)
         if error is None and not held.completed_in_tx:
             text = self._policy.completion(held, value).return_value
-        held.outcome = self._policy.hand_back(held)  # Any outcome ends the use of the job's methods.
+        held.outcome = held.handed_back()  # Any outcome ends the use of the job's methods.
         self._done[held] = Done(
             result_text=text,
             result=None if held.return_value is None else pack(held.return_value),

@@ -103,7 +103,7 @@ class InlineExecutor:
         task = asyncio.current_task()
         errors[held] = None if isinstance(error, NotStartedError) else error
         if isinstance(error, NotStartedError | KeyboardInterrupt) or (task and task.cancelling()):
-            held.outcome = self._policy.hand_back(held)
+            held.outcome = held.handed_back()
         else:
             held.outcome = self._policy.decide(held, value, error)
 

@@ -15,7 +15,7 @@ from .label_pages import page_by_label_and_status
 from .labels import filter_params, select_matching
 from .leases import is_stalled
 from .presence import is_stopping
-from .reading import ABOVE_EVERY_ID, in_id_order, in_queue
+from .reading import ABOVE_EVERY_ID, in_id_order, in_queue, is_past_bound
 from .versions import has_version_2
 
 _BELOW_EVERY_ID = "-"
@@ -100,11 +100,6 @@ def _closed(head: str | None) -> str | None:
     return f'{head}traceback":""}}' if head else None
 
 
-def _is_past_bound(db: Engine, descending: bool) -> ColumnElement[bool]:
-    job_id = db.tables.job.c.id
-    return job_id < text_param("before") if descending else job_id > text_param("after")
-
-
 @query
 def _select_ids(
     db: Engine, by: tuple[str, ...], statuses: tuple[JobStatus, ...], most: int, descending: bool
@@ -113,7 +108,7 @@ def _select_ids(
     if set(by) - {"queue"}:
         ids = select_matching(db, by, statuses, newest=descending)
     else:
-        ids = select(job.c.id).where(_is_past_bound(db, descending), *in_queue(db, bool(by)))
+        ids = select(job.c.id).where(is_past_bound(db, descending), *in_queue(db, bool(by)))
         if len(statuses) == 1:
             ids = ids.where(job.c.status == constant(statuses[0]))
     return in_id_order(ids, descending).limit(constant(most))
@@ -131,7 +126,7 @@ def _select_next_queue(db: Engine, status: JobStatus, has_last: bool) -> ClauseE
 def _select_failures(db: Engine, descending: bool) -> ClauseElement:
     job = db.tables.job
     failed = select(job.c.id, _error_head(db), job.c.finished_at).where(
-        job.c.status == constant(JobStatus.FAILED), *in_queue(db, True), _is_past_bound(db, descending)
+        job.c.status == constant(JobStatus.FAILED), *in_queue(db, True), is_past_bound(db, descending)
     )
     return in_id_order(failed, descending).limit(int_param("limit"))
 

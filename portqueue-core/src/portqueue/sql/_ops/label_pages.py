@@ -9,7 +9,7 @@ from ...spec import Operation
 from .._query import constant, int_param, query, text_param
 from .engine import Engine
 from .labels import as_filter, label_conditions, select_labelled, select_matching
-from .reading import in_id_order
+from .reading import in_id_order, is_past_bound
 
 _MOST_WALKED = 8000
 _FEW_JOBS = 30_000
@@ -64,8 +64,7 @@ def _sift(
 ) -> ClauseElement:
     """Read the statuses' index, or else the table. Ordered by the bare id, it would walk that index."""
     job, has_status = db.tables.job, _has_status(db, statuses)
-    is_past = job.c.id < text_param("before") if descending else job.c.id > text_param("after")
-    others = map(as_filter, [*label_conditions(db, by), is_past])
+    others = map(as_filter, [*label_conditions(db, by), is_past_bound(db, descending)])
     ids = select(job.c.id).where(has_status if by_status else as_filter(has_status), *others)
     order = func.lower(job.c.id)
     return ids.order_by(order.desc() if descending else order).limit(int_param("limit"))

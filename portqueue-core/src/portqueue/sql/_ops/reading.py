@@ -65,6 +65,11 @@ def in_queue(db: Engine, by_queue: bool) -> Sequence[ColumnElement[Any]]:
     return [db.tables.job.c.queue == text_param("queue")] if by_queue else []
 
 
+def is_past_bound(db: Engine, descending: bool) -> ColumnElement[bool]:
+    job_id = db.tables.job.c.id
+    return job_id < text_param("before") if descending else job_id > text_param("after")
+
+
 def in_id_order(ids: AnySelect, descending: bool) -> AnySelect:
     job_id = ids.selected_columns[0]
     return ids.order_by(job_id.desc() if descending else job_id)

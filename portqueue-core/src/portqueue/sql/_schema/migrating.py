@@ -91,6 +91,7 @@ def _migrate_step_by_step(
         single_writer = not db.capabilities.concurrent_writes
         if from_version and single_writer and isinstance(item, Index) and (yield from editor.has_index(item)):
             raise MigrationPausedError
+    db._announced_step = 0
     if not from_version:
         yield from _run_unless_done(db, db.tuning_sql(), ErrorKind.ALREADY_EXISTS)
     if tuning := _tuning_sql(editor, from_version, to_version):
