@@ -96,3 +96,7 @@ def test_pip_installs_from_a_git_url(postgres_url, tmp_path):
     ours = {name for name in environment.versions() if name.startswith("portqueue-")}
     assert ours == {"portqueue-core", "portqueue-postgres", "portqueue-sqlite", "portqueue-tx"}
     check_main_job(environment, postgres_url)
+
+    # Its package needs another of ours, which the extra does not name.
+    run(*pip, f"portqueue[django] @ git+{origin.as_uri()}", cwd=tmp_path)
+    assert {"portqueue-django", "portqueue-dashboard"} <= environment.versions().keys()
