@@ -3,6 +3,7 @@
 A block whose title is a path is not run, but must be an excerpt of that file.
 """
 
+import ast
 import contextlib
 import json
 import re
@@ -60,6 +61,18 @@ def test_the_code_runs(page, tmp_path, request):
     for label, source in blocks:
         for promised in PROMISED_OUTPUT.findall(source):
             assert promised in printed, f"{label} does not print {promised!r}:\n{done.stdout}"
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "-m asyncio" in page.read_text(encoding="utf-8")], ids=name_of
+)
+def test_the_code_can_be_pasted_at_the_prompt(page):
+    """Before Python 3.13, a blank line ends a compound statement there, and nothing else does."""
+    for label, source in blocks_of(page):
+        lines, is_a_file = source.split("\n"), re.match(r"# \w+\.py", source)
+        for node in () if is_a_file else ast.parse(source).body:
+            if hasattr(node, "body"):
+                assert lines.index("", node.lineno) == node.end_lineno, f"{label}, line {node.lineno}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

@@ -99,3 +99,10 @@ def test_enum_values_may_be_typed_as_text_in_any_case():
 def test_retention_takes_only_finished_statuses(status):
     with pytest.raises(InvalidOptionsError, match="statuses"):
         Retention(ttl_seconds=1, statuses=[status])
+
+
+def test_a_refused_time_is_shown_whole():
+    naive = NOON.replace(tzinfo=None, microsecond=123456)
+    with pytest.raises(InvalidOptionsError) as refusal:
+        Schedule(start_at=naive)
+    assert repr(naive) in str(refusal.value)

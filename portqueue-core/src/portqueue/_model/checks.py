@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from reprlib import repr as brief
+from reprlib import Repr
 from typing import Any, NoReturn, cast
 
 from .advice import correct_form
@@ -19,6 +19,10 @@ MAX_SECONDS = 100 * 365 * 86400
 MAX_INT = 2**31 - 1
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+_BRIEF = Repr()
+_BRIEF.maxother = 80  # A datetime must fit.
+brief = _BRIEF.repr
 
 
 def refuse(field: str, wanted: str, value: object) -> NoReturn:
