@@ -21,7 +21,7 @@ from ..spec import ConnectionSharing, Driver, DriverConfig, Locating, Operation,
 from .joining import Joiner
 from .sharing import Sharing
 from .upgrading import try_upgrade, upgrade
-from .url_function import UrlFunction, in_thread, with_listen_url
+from .url_function import UrlFunction, database_of, in_thread, with_listen_url
 
 T = TypeVar("T")
 
@@ -59,6 +59,9 @@ class Connections:
         self._database, self._config, self.given_plugins, self._migrate = database, config, plugins, migrate
         self._driver = database if isinstance(database, Driver) else None
         self._listen_url = listen_url
+        past_login = database.rpartition("@")[2] if isinstance(database, str) else None
+        self.as_built = past_login, config.schema, config.table_prefix
+        """Tells the client from others that the same code builds, also after a `redirect`."""
         self._urls: tuple[str, str | None] | None = None
         self._asks_again = False
         self._lock = threading.RLock()
@@ -194,7 +197,9 @@ class Connections:
     def is_shared(self) -> bool:
         driver = self.driver
         if self.sharing and driver is not self._shared_driver:
-            is_admitted = self.sharing.admit(driver, (self._database, self._listen_url))
+            # After a shutdown, the same function may name another database.
+            named = database_of(self.url) if callable(self._database) and self.url else None
+            is_admitted = self.sharing.admit(driver, (self._database, self._listen_url, named))
             self._shared_driver = driver if is_admitted else None
         return driver is self._shared_driver
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import closing
 from dataclasses import replace
 
@@ -28,11 +28,11 @@ def in_thread(function: Callable[[], object]) -> asyncio.Future[object]:
         return threads.run(function)
 
 
-def database_of(url: str) -> object:
+def database_of(url: str) -> Hashable:
     parts = ServerUrl.parse(usual_spelling(url))
     # An Oracle dsn may start with the login.
     places = [parts.options.get(name, "").rpartition("@")[2] for name in _PARAMETERS_THAT_PLACE_TABLES]
-    return parts.scheme, parts.database, places
+    return parts.scheme, parts.database, *places
 
 
 class UrlFunction:

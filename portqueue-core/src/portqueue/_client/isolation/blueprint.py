@@ -14,6 +14,7 @@ from ...spec import DriverConfig
 from ..connections import Connections
 from ..registry import Registry
 from .django_project import DjangoProject, running_project
+from .identity import Identity, identify
 from .origins import Origin, likest
 from .references import by_reference, if_possible
 
@@ -35,8 +36,7 @@ class Blueprint(NamedTuple):
     queue: str
     limits: Processes
     origins: list[Origin]
-    rank: int
-    """The client's place among those that the same imports build."""
+    identity: Identity
     client_options: bytes | None
     url_function: bytes | None
     queues: dict[str, bytes]
@@ -76,7 +76,7 @@ def draw(
         queue=declaration.name,
         limits=declaration.isolation or Processes(),
         origins=origins,
-        rank=likest(origins).index(registry.client) if origins else 0,
+        identity=identify(registry.client, likest(origins)),
         client_options=None if origins else _client_reference(registry, connections, settings),
         url_function=if_possible(source) if callable(source) and not origins else None,
         queues=queues,

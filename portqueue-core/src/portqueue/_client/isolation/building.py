@@ -7,6 +7,7 @@ from ..._model.errors import PortQueueError
 from ..client import PortQueue
 from ..url_function import database_of
 from .blueprint import Blueprint
+from .identity import recognise
 from .origins import SCRIPT, likest
 from .references import resolve
 
@@ -37,10 +38,10 @@ def _imported(blueprint: Blueprint) -> PortQueue:
     for module in _modules(blueprint):
         if module != SCRIPT:  # multiprocessing has run it
             importlib.import_module(module)
-    for client in likest(blueprint.origins)[blueprint.rank :]:
-        if isinstance(client, PortQueue):
-            return client
-    raise _not_repeated(blueprint, "build the client")
+    if isinstance(client := recognise(blueprint.identity, likest(blueprint.origins)), PortQueue):
+        return client
+    name = blueprint.identity.name
+    raise _not_repeated(blueprint, f"build the client{f' {name!r}' if name else ''}")
 
 
 def _new(blueprint: Blueprint) -> PortQueue:
