@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from portqueue.spec import ServerUrl
 from tests.rigs.process import wait_until
 from tests.rigs.proxy import Proxy
 
@@ -65,3 +66,12 @@ def test_a_port_in_use_is_one_line(url, start_worker):
         assert worker.wait() == 1
     (line,) = worker.log.splitlines()
     assert "Change --health-port" in line
+
+
+@pytest.mark.parametrize("engine", ["mariadb"])
+def test_a_worker_is_ready_though_the_first_of_its_hosts_is_silent(url, start_worker):
+    with Proxy(url) as mute:
+        mute.drops_new = True
+        gone, there = (ServerUrl.parse(each).hosts for each in (mute.url, url))
+        hosts = url.replace(there, f"{gone},{there}")
+        start_worker("--health-port", "0", "--database", hosts).wait_until_ready()

@@ -31,6 +31,8 @@ class Shop:
         self.confirmed, self.booked, self._database = [], set(), load_driver(url)
         limiter = Limiter(concurrency=4, poll_interval_seconds=NEVER_SECONDS, lock_duration_seconds=3)
         self.worker.create_queue("orders", handler=self.book, limiter=limiter, max_stalls=100)
+        self.worker.create_queue("once", handler=self.sit_through, limiter=limiter, max_stalls=100)
+        self.is_sitting, self.has_changed = asyncio.Event(), asyncio.Event()
         self.worker.create_queue("calm", handler=lambda job: "woken", limiter=limiter)
 
     async def book(self, job):
@@ -38,6 +40,13 @@ class Shop:
             await self.worker.add_job("ledger", job.data, tx=tx)
             await job.complete(tx=tx)
         self.booked.add(job.data)
+
+    async def sit_through(self, job):
+        """Its job has no retries, and its transaction is open on the old primary when that changes."""
+        async with self._database.transaction() as tx:
+            self.is_sitting.set()
+            await self.has_changed.wait()
+            await job.complete(tx=tx)
 
     async def take_orders(self):
         retry = Retry(max_attempts=1000, delay_seconds=0.2)
@@ -65,8 +74,13 @@ async def test_nothing_is_lost_or_doubled(servers, kind):
             ordering = tasks.create_task(shop.take_orders())
             await shop.goes_on()
             for change in (cluster.lose_primary, cluster.switch_over):
+                shop.is_sitting, shop.has_changed = asyncio.Event(), asyncio.Event()
+                sitter = await shop.producer.add_job("once")
+                await shop.is_sitting.wait()
                 await asyncio.to_thread(change)
+                shop.has_changed.set()
                 await shop.goes_on()
+                assert (await shop.producer.wait_for_job(sitter.job_id)).status is JobStatus.COMPLETED
                 # Its queue never polls, so only a notice or a probe from the new primary can start it.
                 woken = await shop.producer.add_job("calm")
                 assert (await shop.producer.wait_for_job(woken.job_id)).return_value == "woken"

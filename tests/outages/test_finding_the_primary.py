@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-from portqueue import DatabaseUnavailableError
+from portqueue import AccessRefusedError, DatabaseUnavailableError
 from portqueue.conformance._support import NEVER_SECONDS, consume, echo, eventually, finished
 from portqueue.spec import ServerUrl
 from tests.rigs.process import HOST, free_port, wait_until
@@ -107,3 +107,15 @@ async def test_a_listener_that_began_on_a_read_only_server_replaces_a_lost_conne
         admin.execute("SELECT pg_terminate_backend(%s)", first)
         await eventually(lambda: set(admin.execute(listeners).fetchall()) - {first})
     await worker.shutdown()
+
+
+async def test_a_primary_that_refuses_the_user_is_not_hidden_by_a_standby(pair, connect):
+    primary, standby = pair
+    with psycopg.connect(standby, autocommit=True) as admin:
+        admin.execute("SET default_transaction_read_only = off")
+        admin.execute("CREATE USER only_here SUPERUSER PASSWORD 'secret'")
+    hosts = ",".join(ServerUrl.parse(url).hosts for url in pair)
+    with pytest.raises(
+        AccessRefusedError, match=f"{ServerUrl.parse(primary).hosts}: password authentication failed"
+    ):
+        await connect(f"postgresql://only_here:secret@{hosts}/postgres").init(consume=False)

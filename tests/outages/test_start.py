@@ -4,14 +4,17 @@ import asyncio
 import subprocess
 import sys
 import time
+from functools import partial
 
+import pymysql
 import pytest
 from sqlalchemy import make_url
 
 from portqueue import AccessRefusedError, DatabaseUnavailableError, PortQueue
 from portqueue._client.patience import once_database_is_up
-from portqueue.conformance._support import NEVER_SECONDS
+from portqueue.conformance._support import NEVER_SECONDS, eventually
 from tests.rigs.process import HOST, free_port
+from tests.scratch_database import mysql_login
 
 WORKER = """
 import logging, sys
@@ -69,3 +72,20 @@ async def test_a_sqlite_file_that_cannot_be_opened_fails_at_once(tmp_path, logge
     with pytest.raises(AccessRefusedError, match="absent"):
         await once_database_is_up(PortQueue(f"sqlite:///{tmp_path}/absent/shop.db").init, NEVER_SECONDS)
     assert logged("Waiting") == []
+
+
+@pytest.mark.parametrize("engine", ["mariadb"])
+async def test_a_user_at_its_limit_of_connections_is_waited_for(url, direct, connect, table_prefix, logged):
+    user = f"{table_prefix}user"
+    with pymysql.connect(**mysql_login(url), autocommit=True) as admin:
+        admin.query(
+            f"GRANT ALL ON pq.* TO {user}@'{HOST}' IDENTIFIED BY 'secret' WITH MAX_USER_CONNECTIONS 1"
+        )
+        limited = changed(url, username=user, password="secret")
+        with pymysql.connect(**mysql_login(limited)):
+            start = asyncio.create_task(
+                once_database_is_up(partial(connect(limited).init, False), NEVER_SECONDS)
+            )
+            await eventually(lambda: start.done() or logged("max_user_connections"))
+        await start
+        admin.query(f"DROP USER {user}@'{HOST}'")

@@ -7,6 +7,7 @@ import pytest
 
 from portqueue import Clients, InvalidOptionsError, Limiter, PortQueue
 from portqueue._worker.consumer import Consumer
+from portqueue.cli import existing_clients
 from portqueue.conformance._support import NEVER_SECONDS, finished
 from tests.scratch_database import scratch_postgres
 
@@ -68,3 +69,42 @@ async def test_another_processs_add_wakes_only_its_tenant(database, monkeypatch)
 def test_mistakes_are_named(make, message):
     with pytest.raises(InvalidOptionsError, match=message):
         Clients(make(PortQueue("sqlite://")))
+
+
+async def test_after_a_shutdown_they_follow_their_url_function_to_another_database(postgres_url, database):
+    with scratch_postgres(postgres_url) as other:
+        urls = [database]
+
+        def latest():
+            return urls[-1]
+
+        clients = Clients({schema: PortQueue(latest, schema=schema) for schema in ("acme", "zenith")})
+        await clients.migrate()
+        await clients.shutdown()
+        urls.append(other)
+        async with clients:
+            added = await clients["zenith"].add_job("mail")
+        with psycopg.connect(other) as connection:
+            assert connection.execute("SELECT id FROM zenith.pq_job").fetchall() == [(added.job_id,)]
+
+
+ROTATING = """
+import os
+from portqueue import Clients, PortQueue
+
+def url():
+    return os.environ["SHOP_URL"]
+
+clients = Clients({name: PortQueue(url, schema=name) for name in ("acme", "zenith")})
+"""
+
+
+async def test_the_dashboards_clients_ask_the_url_function_again(database, tmp_path, monkeypatch):
+    (tmp_path / "rotating_tenants.py").write_text(ROTATING)
+    monkeypatch.syspath_prepend(tmp_path)
+    async with PortQueue(database, schema="acme"):
+        monkeypatch.setenv("SHOP_URL", database.replace("pq:", "pq:expired", 1))
+        clients = existing_clients("rotating_tenants:clients", ["acme"])
+        monkeypatch.setenv("SHOP_URL", database)
+        async with clients:
+            assert await clients["acme"].get_jobs() == []

@@ -61,8 +61,8 @@ def existing_clients(target: str, names: Sequence[str] | None = None) -> Clients
     members = find_members(target, None if names is None else list(names))
     return Clients(
         {
-            name: PortQueue(url, table_prefix=table_prefix, schema=schema, migrate=False)
-            for name, (url, table_prefix, schema) in members.items()
+            name: PortQueue(each.source, table_prefix=each.table_prefix, schema=each.schema, migrate=False)
+            for name, each in members.items()
         }
     )
 

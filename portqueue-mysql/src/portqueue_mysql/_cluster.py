@@ -14,13 +14,19 @@ _STATUS = """SHOW GLOBAL STATUS WHERE Variable_name IN (
     'wsrep_cluster_size', 'wsrep_local_cert_failures', 'wsrep_local_bf_aborts', 'Slaves_connected',
     'Rpl_semi_sync_master_status', 'Rpl_semi_sync_source_status'
 )"""
+# MySQL has no count of its replicas, and shows their sessions only to a user with the PROCESS privilege.
+_REPLICAS = """
+SELECT 'replica_sessions', COUNT(*) FROM information_schema.processlist
+WHERE command IN ('Binlog Dump', 'Binlog Dump GTID')
+"""
 _LIMITS = "Row locks do not span them, so fleet limits, group limits and order hold only while all use one."
 
 
 def check_cluster(driver: SqlDriver, hosts: int) -> Operation[list[ClusterNote]]:
     editor = driver.schema_editor(driver)
-    rows = [*(yield from editor.select(_VARIABLES)), *(yield from editor.select(_STATUS))]
-    facts = {name.lower(): str(value) for name, value in rows}
+    facts: dict[str, str] = {}
+    for sql in (_VARIABLES, _STATUS, _REPLICAS):
+        facts |= {name.lower(): str(value) for name, value in (yield from editor.select(sql))}
     if facts.get("wsrep_on") == "ON":
         notes = list(_of_galera(facts))
     elif facts.get("group_replication_group_name"):
@@ -68,7 +74,7 @@ def _of_group_replication(facts: Mapping[str, str]) -> Iterator[ClusterNote]:
 def _of_replicas(facts: Mapping[str, str]) -> Iterator[ClusterNote]:
     if "ON" in (facts.get("rpl_semi_sync_master_status"), facts.get("rpl_semi_sync_source_status")):
         yield ClusterNote("Commits wait for a replica, until the semi-synchronous timeout passes.")
-    elif int(facts.get("slaves_connected", 0)):
+    elif int(facts.get("slaves_connected", facts["replica_sessions"])):
         yield ClusterNote(
             "Replication is asynchronous, so a failover can lose the last jobs and run finished ones again.",
             "To lose nothing, turn on semi-synchronous replication.",

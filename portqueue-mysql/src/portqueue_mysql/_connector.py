@@ -28,7 +28,7 @@ class Connector:
         self.address = address
         self._without_tls = set(address.servers if address.tls.mode is TlsMode.DISABLED else ())
         self._lock_wait_seconds = math.ceil(timeout_seconds) + 1  # so that our own deadline comes first
-        self._timeout_seconds = timeout_seconds
+        self._timeout_seconds, self._silent = timeout_seconds, set[Server]()
 
     @cached_property
     def _tls_context(self) -> SSLContext:
@@ -46,7 +46,7 @@ class Connector:
         """Take the first server that accepts writes, always in order, so that all workers meet on one."""
         if len(servers := self.address.servers) == 1:
             return await self._connect_to(servers[0])
-        return await connect_to_primary(servers, self._connect_to_member, self._timeout_seconds)
+        return await connect_to_primary(servers, self._connect_to_member, self._timeout_seconds, self._silent)
 
     async def _connect_to_member(self, server: Server) -> MysqlConnection:
         connection = await self._connect_to(server)

@@ -61,7 +61,7 @@ _ERROR_KINDS = {
         (1053, 1180, 1927, 2002, 2003, 2006, 2013, 2014, 2055, 3100, 4031), ErrorKind.DISCONNECTED
     ),
     **dict.fromkeys((1290, 1792, 1836, 1874), ErrorKind.UNAVAILABLE),  # read-only
-    **dict.fromkeys((1040, 1203, 1047, 3032), ErrorKind.UNAVAILABLE),  # full, not ready or offline
+    **dict.fromkeys((1040, 1203, 1226, 1047, 3032), ErrorKind.UNAVAILABLE),  # full, not ready or offline
     **dict.fromkeys((3796, 3797, 3798, 4094), ErrorKind.UNAVAILABLE),  # a group that is changing its primary
 }
 _GALERA_CONFLICT = re.compile(r"Got error 149\b")

@@ -86,6 +86,7 @@ class Connector:
         )
         self._has_schema = bool(config.schema or self.address.latest.schema)
         self._timeout_seconds, self._last_primary = config.timeout_seconds, ""
+        self._silent: set[str] = set()
         self.pooled, self.has_citus = bool(self.address.latest.pooled), False
         self.server: datetime | None = None
         self.on_move: set[Callable[[], None]] = set()
@@ -105,7 +106,9 @@ class Connector:
                 random.shuffle(names)
             else:
                 names.sort(key=lambda name: name != self._last_primary)
-            connection = await connect_to_primary(names, partial(self._try, each), self._timeout_seconds)
+            connection = await connect_to_primary(
+                names, partial(self._try, each), self._timeout_seconds, self._silent
+            )
         connection.after_begin = TRANSACTION_SETTINGS if self.has_citus else ""
         if not connection.is_read_only and connection.server != self.server:
             self.server = connection.server

@@ -80,7 +80,10 @@ _ERROR_KINDS = {
     "57P03": ErrorKind.UNAVAILABLE,
     "57P05": ErrorKind.DISCONNECTED,
 }
-_LOST_BY_LIBPQ = re.compile("server closed the connection|connection to server at|SSL SYSCALL error")
+_LOST_BY_LIBPQ = re.compile(
+    "server closed the connection|connection to server at|SSL SYSCALL error|consuming input failed"
+    "|SSL connection has been closed|the connection is (closed|lost)|connection already closed"
+)
 _MISSING_TABLE = re.compile(r'42P01|relation \\?"[^"]+" does not exist')
 
 

@@ -27,7 +27,7 @@ from . import (
     tasks,
     worker,
 )
-from .choosing import run_on_chosen
+from .choosing import hint_for, run_on_chosen
 from .options import ClientNames
 from .output import complain
 
@@ -108,7 +108,7 @@ def _build() -> typer.Typer:
         rich_markup_mode=None,  # Rich's help takes longer to import than all the rest
     )
     for command in _COMMANDS:
-        cli.command()(command)
+        cli.command(epilog=hint_for(command.__name__))(command)
     cli.command(context_settings=_PASSES_ON_ARGUMENTS)(conformance.conformance)
     cli.command("dashboard", context_settings=_PASSES_ON_ARGUMENTS)(_missing_dashboard)
     for name, problem in plugins.add_commands(cli).items():  # a later command replaces one of the same name

@@ -19,7 +19,11 @@ _REPLACED = ("--database", "--table-prefix", "--schema")
 
 
 class Whereabouts(NamedTuple):
+    """`source` is the URL's function, if it has one."""
+
     url: str
+    source: str | Callable[[], str]
+    listen_url: str | None
     table_prefix: str
     schema: str | None
 
@@ -32,8 +36,16 @@ def find_members(target: str, names: list[str] | None) -> dict[str, Whereabouts]
         config, url = client._connections.driver.config, client._connections.url
         if url is None:
             raise InvalidOptionsError(f"The client {name!r} was given a Driver, so name it with --database.")
-        found[name] = Whereabouts(url, config.table_prefix, config.schema)
+        source = given if callable(given := client._connections.source) else url
+        found[name] = Whereabouts(url, source, config.listen_url, config.table_prefix, config.schema)
     return found
+
+
+def hint_for(command: str) -> str | None:
+    """The options are taken before the command parses its own, so its help would lack them."""
+    if command in _CHOOSE_BY_THEMSELVES:
+        return None
+    return "In place of --database, --clients MODULE:CLIENTS and --client NAME choose members of a Clients."
 
 
 def _has(arguments: list[str], *options: str) -> bool:
@@ -66,10 +78,10 @@ def run_on_chosen(arguments: list[str], run: Callable[[list[str]], int]) -> int:
         )
 
     def run_on(member: Whereabouts) -> int:
-        schema = ["--schema", member.schema] if member.schema else []
-        return run(
-            [command, "--database", member.url, f"--table-prefix={member.table_prefix}", *schema, *others]
-        )
+        options = ["--database", member.url, f"--table-prefix={member.table_prefix}"]
+        options += ["--schema", member.schema] if member.schema else []
+        options += ["--listen-url", member.listen_url] if member.listen_url and command == "doctor" else []
+        return run([command, *options, *others])
 
     if chosen.client is not None and len(members) == 1:
         return run_on(*members.values())

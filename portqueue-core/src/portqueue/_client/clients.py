@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Self
 
 from .._model import checks
-from .._model.errors import InvalidOptionsError
+from .._model.errors import InvalidOptionsError, PortQueueError
 from .._model.given import Duration
 from .._runtime.loops import SharedThread, cancel_all
 from .._runtime.styles import run_blocking
@@ -48,6 +48,8 @@ class Clients(Mapping[str, PortQueue]):
         sharing, sources = Sharing(), Counter(map(_source_of, self._members.values()))
         for name, client in self._members.items():
             client.name = client.name or name
+            if len(self._members) > 1:
+                client._host.events.member = client.name
             if sources[_source_of(client)] > 1 and client._connections.sharing is None:
                 client._connections.sharing = sharing
         self._sync = SyncClients(self)
@@ -117,7 +119,7 @@ class Clients(Mapping[str, PortQueue]):
 
         async def take_turn(client: PortQueue) -> None:
             async with turns[_source_of(client)]:
-                await once_database_is_up(partial(call, client), patience_seconds)
+                await once_database_is_up(partial(_naming_member, call, client), patience_seconds)
 
         await _all_or_first_error(map(take_turn, self.values()))
 
@@ -154,6 +156,15 @@ class SyncClients:
 
 def _source_of(client: PortQueue) -> Hashable:
     return client._connections.source
+
+
+async def _naming_member(call: Callable[[PortQueue], Awaitable[None]], client: PortQueue) -> None:
+    try:
+        await call(client)
+    except PortQueueError as error:
+        if member := client._host.events.member:
+            error.args = (f"For {member}: {error}",)
+        raise
 
 
 def _wait_for(call: Coroutine[Any, Any, None]) -> None:

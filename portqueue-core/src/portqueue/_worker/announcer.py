@@ -21,7 +21,7 @@ from .._model.status import JobStatus
 from ..spec import OutcomeRecord
 from .emitter import Emitter
 from .held import HeldJob
-from .logs import job_and_task, job_log, log, log_exception, printable
+from .logs import job_and_task, job_facts, job_log, log, log_exception, printable, queue_and_member
 from .services import Services
 
 
@@ -94,14 +94,12 @@ class Announcer:
             job_log,
             level,
             error,
-            "Job %s in %r %s, after %s.",
+            "Job %s in %s %s, after %s.",
             job_and_task(job_id, task),
-            queue,
+            queue_and_member(queue, self._events.member),
             end,
             printable(type(error).__name__),
-            job_id=job_id,
-            queue=queue,
-            **({"task": task} if task else {}),
+            **job_facts(job_id, queue, task, self._events.member),
         )
         if final:
             failed = JobFailedEvent(

@@ -27,6 +27,8 @@ class Emitter:
     def __init__(self) -> None:
         self.listeners: dict[PortQueueEvent, tuple[_Subscription, ...]] = {}
         self.paused_as_last_told: dict[str, bool] = {}
+        self.member: str | None = None
+        """The client's name, if it is one of several that share a log."""
         self._lock = threading.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -69,11 +71,13 @@ class Emitter:
         self, error: BaseException, doing: str, *, queue: str | None = None, job_id: str | None = None
     ) -> None:
         """Log and emit a failure that has no caller to reach."""
+        doing = f"For {self.member}: {doing}" if self.member else doing
         words = "%s failed: %s", doing, printable(describe_error(error).message)
+        facts = {"client": self.member} if self.member else {}
         if isinstance(error, PortQueueError):  # its message names the cause, and its traceback is ours
-            log.error(*words)
+            log.error(*words, extra=facts)
         else:
-            log_exception(log, logging.ERROR, error, *words)
+            log_exception(log, logging.ERROR, error, *words, **facts)
         self.emit(PortQueueEvent.ERROR, ErrorEvent(error=error, queue=queue, job_id=job_id))
 
     def call(self, function: Callable[..., object], *args: object, about: object) -> None:

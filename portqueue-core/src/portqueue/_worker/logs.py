@@ -23,6 +23,16 @@ def job_and_task(job_id: str, task: str | None) -> str:
     return job_id if task is None else f"{job_id} ({printable(repr(task)[1:-1])})"
 
 
+def job_facts(job_id: str, queue: str, task: str | None, member: str | None) -> dict[str, str]:
+    """The fields of a record about a job."""
+    facts = {"job_id": job_id, "queue": queue, "task": task, "client": member}
+    return {name: value for name, value in facts.items() if value}
+
+
+def queue_and_member(queue: str, member: str | None) -> str:
+    return f"{queue!r} of {member}" if member else repr(queue)
+
+
 def log_exception(
     logger: logging.Logger, level: int, error: BaseException, message: str, *args: object, **extra: object
 ) -> None:

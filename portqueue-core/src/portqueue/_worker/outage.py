@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
-from .._model.errors import DatabaseError, DatabaseUnavailableError
+from .._model.errors import DatabaseError
 from .._runtime.loops import Alarm, backoff_seconds
 from .emitter import Emitter
 from .logs import log
@@ -17,13 +17,9 @@ class Outage:
         self._events = events
         self._failures: dict[str, int] = {}
         self._began_at: float | None = None
-        self.unavailable_at = 0.0
-        """When the database was last found to be lost, read-only or not ready."""
 
     def failed(self, doing: str, error: Exception, queue: str | None = None) -> float:
         """Note a failure, and return how long to wait before the next try."""
-        if isinstance(error, DatabaseUnavailableError):
-            self.unavailable_at = time.monotonic()
         if not isinstance(error, DatabaseError):
             if doing not in self._failures:
                 self._events.report(error, doing, queue=queue)

@@ -39,7 +39,7 @@ class OutcomeWriter:
     ) -> None:
         self._services, self._announcer = services, Announcer(queue, services)
         self._salvage, self._failures = Salvage(queue, services, outage, self.settle), 0
-        self._excuses = Excuses(queue, services.driver, outage)
+        self._excuses = Excuses(queue, services)
         self._on_ready, self._on_stored = on_ready, on_stored
         self._on_background_write = on_background_write
         self._most_waiting = max(2 * _WORTH_A_WRITE, 2 * capacity)
@@ -49,8 +49,20 @@ class OutcomeWriter:
         self._can_write_in_background = may_write_apart and has_second_writer
         self._background: asyncio.Task[None] | None = None
         self._must_go_with_claim = False
+        self._looks: set[asyncio.Task[None]] = set()
 
     def add(self, held: HeldJob) -> None:
+        if held.error is not None and self._excuses.needs_look(held):
+            self._looks.add(look := spawn(self._queue_after_look(held), "portqueue-outcomes"))
+            look.add_done_callback(self._looks.discard)
+        else:
+            self._queue(held)
+
+    async def _queue_after_look(self, held: HeldJob) -> None:
+        await self._excuses.look(held)
+        self._queue(held)
+
+    def _queue(self, held: HeldJob) -> None:
         self._ready.append(held)
         if held.suspect:  # it must be cleared before another job can kill the process
             self.hurry()
@@ -77,6 +89,8 @@ class OutcomeWriter:
 
     def close(self) -> None:
         self._salvage.close()
+        for look in self._looks:
+            look.cancel()
         if self._background is not None:
             self._background.cancel()
 
@@ -115,7 +129,7 @@ class OutcomeWriter:
             if status is JobStatus.ACTIVE:  # somebody's open transaction holds the row
                 held.times_busy += 1
                 asyncio.get_running_loop().call_later(
-                    backoff_seconds(held.times_busy, first=0.01, cap=0.5), self.add, held
+                    backoff_seconds(held.times_busy, first=0.01, cap=0.5), self._queue, held
                 )
             else:
                 held.stored_status = status

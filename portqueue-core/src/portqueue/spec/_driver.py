@@ -103,6 +103,14 @@ class Pool(ABC):
     async def close(self) -> None:
         """Close the connections, without waiting long for the server."""
 
+    @property
+    def unavailable_at(self) -> float:
+        """When it last met a lost, read-only or unready server, even if it got past that. By default, never.
+
+        It is a reading of `time.monotonic`, or 0.
+        """
+        return 0
+
 
 class Driver(ABC):
     """Stores queues in one kind of database. Building one does no I/O.

@@ -18,6 +18,7 @@ H = TypeVar("H")
 _CONNECT_SECONDS = 10
 _CANCEL_SECONDS = 0.25
 _STANDBY_SECONDS = 2
+_SILENT_HOST_SECONDS = 1
 # TLS libraries and poolers report these with the same types and codes as a server that is down.
 _MISCONFIGURED = re.compile(
     r"certificate|SSL upgrade|does not offer|authentication failed|no such (database|user)", re.IGNORECASE
@@ -82,7 +83,12 @@ async def connect(engine: PooledEngine, opener: Callable[[], Awaitable[C]]) -> C
     seconds = min(_CONNECT_SECONDS, engine.config.timeout_seconds)
     try:
         async with asyncio.timeout(seconds):
-            return await _open_apart(opener)
+            connection = await _open_apart(opener)
+        # The host that refused may be the primary, and a standby's errors would hide why.
+        if (others := getattr(connection, "_failure_of_others", None)) and not _may_pass(engine, others):
+            connection.abort()
+            raise others
+        return connection
     except PortQueueError:
         raise
     except Exception as error:
@@ -93,31 +99,41 @@ async def connect(engine: PooledEngine, opener: Callable[[], Awaitable[C]]) -> C
 
 
 async def connect_to_primary(
-    hosts: Sequence[H], open_on: Callable[[H], Awaitable[C]], timeout_seconds: float
+    hosts: Sequence[H], open_on: Callable[[H], Awaitable[C]], timeout_seconds: float, silent: set[H]
 ) -> C:
     """Try the hosts in order, each for its share of the time, and take the first that is not read-only.
 
     If all that answer are read-only, take one of those for a moment: reads work there, and a write gets the
     server's own explanation.
+
+    Keep one `silent` set between calls. It holds the hosts that last gave no answer. They get only a second,
+    or a machine that is gone would hold up every new connection.
     """
     seconds_each = min(timeout_seconds, _CONNECT_SECONDS) / (len(hosts) + 0.5)
+    was_silent = silent.copy()
     standbys: list[C] = []
     failures: list[tuple[H, Exception]] = []
     try:
         for host in hosts:
             try:
-                async with asyncio.timeout(seconds_each):
+                async with asyncio.timeout(
+                    min(seconds_each, _SILENT_HOST_SECONDS) if host in silent else seconds_each
+                ):
                     connection = await open_on(host)
             except PortQueueError:
                 raise
             except Exception as error:
                 failures.append((host, error))
+                (silent.add if isinstance(error, TimeoutError) else silent.discard)(host)
                 continue
+            silent.discard(host)
             if not connection.is_read_only:
                 return connection
             standbys.append(connection)
+        silent -= was_silent  # One of those may be the primary, and only slow.
         if not standbys:
             raise _NoHostError(failures)
+        standbys[0]._failure_of_others = _NoHostError(failures)
         standbys[0].retire_at = time.monotonic() + _STANDBY_SECONDS
         return standbys.pop(0)
     finally:

@@ -38,6 +38,7 @@ class Connection(ABC):
     session: Any = None
     is_read_only: bool = False
     retire_at: float = math.inf
+    _failure_of_others: Exception | None = None
 
     @abstractmethod
     async def execute(self, statement: Statement) -> Result:

@@ -187,7 +187,7 @@ class SqlDriver(Driver):
     def open_shared_pool(self, size: int) -> Pool:
         """Do as `open_pool` does, on the connections that all who share them have on this event loop."""
         if isinstance(pool := self.open_pool(size), SqlPool):
-            pool._use(self._shelves.for_running_loop(size))
+            pool._move_to(self._shelves.for_running_loop(size))
         return pool
 
     def is_outage(self, error: BaseException) -> bool:

@@ -33,8 +33,9 @@ _WRITERS_TURN_SECONDS = 0.25
 def missing_tables_error(engine: PooledEngine, *, in_tx: bool = False) -> SchemaError:
     where = f"the database that tx is on, which should be {engine.location}" if in_tx else engine.location
     remedy = "If it is that database, create" if in_tx else "Create"
+    job = ".".join(filter(None, [engine.config.schema, f"{engine.config.table_prefix}job"]))
     return SchemaError(
-        f"PortQueue's tables ({engine.config.table_prefix}job and the rest) are missing from {where}. "
+        f"PortQueue's tables ({job} and the rest) are missing from {where}. "
         f"{remedy} them with `portqueue migrate` or pq.migrate()."
     )
 
@@ -66,11 +67,18 @@ class SqlPool(Pool):
     def __init__(self, engine: PooledEngine, opener: Callable[[], Awaitable[Connection]], size: int) -> None:
         self._engine, self._opener = engine, opener
         self._brackets = engine.transaction_sql()
-        self._use(Shelf(size))
+        self._shelf = Shelf(size)
+        self._shelf.users.add(id(self))
+        self._own_slots: asyncio.Semaphore | None = None
 
-    def _use(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def _move_to(self, shelf: Shelf) -> None:
+        self._shelf, self._own_slots = shelf, self._shelf.slots
         shelf.users.add(id(self))
+
+    @property
+    def unavailable_at(self) -> float:
+        """See `Pool.unavailable_at`."""
+        return self._shelf.unavailable_at
 
     async def run(self, operation: Callable[[], Operation[T]], *, patient: bool = False) -> T:
         """Run and commit an operation, repeating it after a conflict until the deadline.
@@ -119,7 +127,7 @@ class SqlPool(Pool):
                     if (deadline.when() or 0) - loop.time() < seconds * 0.9:  # moving a timer is not free
                         deadline.reschedule(loop.time() + seconds)
 
-                async with shelf.slots:
+                async with shelf.slots if self._own_slots is None else shelf.shared_slot(self._own_slots):
                     reused = shelf.take()
                     if reused is None:
                         deadline.reschedule(None)
@@ -138,11 +146,16 @@ class SqlPool(Pool):
                         if transaction.is_open and connection.session is not None:
                             shelf.abandoned.add(connection.session)
                         shelf.put_back(connection, sound=sound)
+        except DatabaseUnavailableError:
+            shelf.unavailable_at = time.monotonic()
+            raise
         except PortQueueError:
             raise
         except Exception as error:
             if self._casts_doubt(error):  # each would cost a failure of its own
                 shelf.drop_all()
+            if self._lost(error) or self._engine.classify(error) is ErrorKind.UNAVAILABLE:
+                shelf.unavailable_at = time.monotonic()
             raise self._explain(
                 error, cause_of(error, seconds), transaction, reused=reused is not None
             ) from error

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -20,6 +21,7 @@ from .beats import last_beats
 
 _STUCK_SECONDS = 60
 _DATABASE_SECONDS = 2
+_NO_ANSWER = "The database does not answer."
 _NEEDED = {"SELECT", "UPDATE"}  # to claim and finish a job
 
 _Answer = tuple[HTTPStatus, str]
@@ -45,8 +47,20 @@ async def _probe(client: PortQueue) -> str | None:
     except SchemaError:
         return "The schema does not suit this release. See the log."
     except (PortQueueError, TimeoutError):
-        return "The database does not answer."
+        return _NO_ANSWER
     return refusal and f"The database refuses {refusal} on the job table."
+
+
+async def _probe_server(members: list[PortQueue]) -> str | None:
+    """One that can work is enough. The silence of one may be a lock, but that of two is the server's."""
+    faults: list[str] = []
+    for client in members:
+        if (fault := await _probe(client)) is None:
+            return None
+        faults.append(fault)
+        if faults.count(_NO_ANSWER) == 2:
+            break
+    return faults[0]
 
 
 class Health:
@@ -81,8 +95,10 @@ class Health:
         turning = [beat.health for beat in last_beats(self._folder) if beat.seconds_ago < _STUCK_SECONDS]
         if not turning:
             return HTTPStatus.SERVICE_UNAVAILABLE, "No process is consuming.\n"
-        one_on_each_server = {each._connections.source: each for each in self._application.clients.values()}
-        probes = [shared_thread().submit(_probe(client)) for client in one_on_each_server.values()]
+        by_server = defaultdict(list)
+        for client in self._application.clients.values():
+            by_server[client._connections.source].append(client)
+        probes = [shared_thread().submit(_probe_server(members)) for members in by_server.values()]
         if all(faults := [probe.result() for probe in probes]):
             return HTTPStatus.SERVICE_UNAVAILABLE, f"{faults[0]}\n"
         if all(reasons := [health.wedged or health.failing for health in turning]):

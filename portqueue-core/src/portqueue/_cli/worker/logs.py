@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from ..._client.client import PortQueue
 from ..._model.events import JobCompletedEvent, PortQueueEvent
-from ..._worker.logs import job_and_task, job_log, printable
+from ..._worker.logs import job_and_task, job_facts, job_log, printable, queue_and_member
 from .application import Plan
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
@@ -49,13 +49,14 @@ def log_completions(client: PortQueue) -> None:
     """The worker logs failures by itself."""
 
     def completed(event: JobCompletedEvent) -> None:
-        facts = {"job_id": event.job_id, "queue": event.queue, "duration_seconds": event.duration_seconds}
+        member = client._host.events.member
+        facts = job_facts(event.job_id, event.queue, event.task, member)
         job_log.info(
-            "Job %s in %r completed in %.3f s.",
+            "Job %s in %s completed in %.3f s.",
             job_and_task(event.job_id, event.task),
-            event.queue,
+            queue_and_member(event.queue, member),
             event.duration_seconds,
-            extra=facts | ({"task": event.task} if event.task else {}),
+            extra={**facts, "duration_seconds": event.duration_seconds},
         )
 
     if job_log.isEnabledFor(logging.INFO):

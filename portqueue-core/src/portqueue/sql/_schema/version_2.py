@@ -1,4 +1,4 @@
-"""Version 2. It only adds to version 1, so processes of that version keep working."""
+"""Version 2, which is released and frozen. It only adds to version 1, whose processes keep working."""
 
 from ...spec import SchemaVersion
 from .steps import DOCUMENT, JOB_ID, NAME, NUMBER, AddColumn, AddIndex, AddTable, Version, code
