@@ -49,7 +49,7 @@ def test_the_cases_pass_and_leave_the_real_database_alone(make_project, django, 
     project.configure("TASKS['default']['QUEUES'].append('spare'); DATABASES['default']['CONN_MAX_AGE'] = 60")
     modules = ["cases.app", "cases.backend", "shop.test_orders"] if django == "6" else ["cases.app"]
     output = project.manage("test", "--noinput", *modules)
-    assert int(re.search(r"Ran (\d+) tests", output)[1]) == (38 if django == "6" else 11)
+    assert int(re.search(r"Ran (\d+) tests", output)[1]) == (40 if django == "6" else 11)
     assert "Traceback" not in output, output
     with project.client() as pq, pytest.raises(SchemaError):
         pq.get_jobs()

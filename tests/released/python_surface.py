@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import inspect
+import json
 import typing
 from inspect import Parameter
 
@@ -13,7 +14,10 @@ ANY_DEFAULT = "..."
 _PROTOCOL_METHODS = {"__call__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__iter__", "__await__"}
 _NOTABLE_BASES = {typing.Generic, enum.Enum, msgspec.Struct}
 # Only PortQueue builds these, from private parts.
-_NO_PUBLIC_CONSTRUCTOR = {"Queue", "SyncQueue", "SyncJob", "SyncPortQueue"}
+_NO_PUBLIC_CONSTRUCTOR = {
+    "Queue", "SyncQueue", "SyncJob", "SyncPortQueue", "SyncClients", "AddedJobs",
+    "Task", "AsyncTask", "SyncTask", "AddedTask", "SyncAddedTask",
+}  # fmt: skip
 # These attributes must stay, but their values may change.
 _FREE_VALUES = {"schema_version", "clock_sql", "__version__"}
 
@@ -34,6 +38,12 @@ def describe_modules(modules):
         else:
             surface[path] = _describe_value(path.rpartition(".")[2], value)
     return surface
+
+
+def as_snapshot(surface):
+    """Give JSON with a line for each name."""
+    lines = [f"{json.dumps(name)}: {json.dumps(facts)}" for name, facts in sorted(surface.items())]
+    return "\n".join(["{", ",\n".join(lines), "}"])
 
 
 def _exports(module):

@@ -1,6 +1,6 @@
 """Describes the public surface of the PortQueue that is on the import path.
 
-`python -m tests.released.surface` prints it in the form of surface.json.
+`python -m tests.released.surface` prints it in the form of the snapshots.
 """
 
 import json
@@ -22,9 +22,9 @@ import typer
 import portqueue
 from portqueue.sql import Tables
 from portqueue_dashboard import create_app
-from tests.released.python_surface import describe_modules
+from tests.released.python_surface import as_snapshot, describe_modules
 
-SNAPSHOT = Path(__file__).with_name("surface.json")
+SNAPSHOTS = {"0.1": "surface.json", "0.2": "surface_0_2.json"}
 ROOT = Path(portqueue.__file__).parents[3]
 
 # Building a driver does no I/O, so nothing connects to these.
@@ -55,14 +55,14 @@ def describe():
     return surface
 
 
-def read_snapshot():
-    return json.loads(SNAPSHOT.read_text())
+def read_snapshot(release):
+    return json.loads(Path(__file__).with_name(SNAPSHOTS[release]).read_text())
 
 
 def _public_modules():
     modules = []
     for source in ROOT.glob("portqueue-*/src"):
-        if source.parent.name == "portqueue-django":  # No release has it, and it imports only in a project.
+        if source.parent.name == "portqueue-django":  # It imports only in a project. See django_surface.py.
             continue
         for file in source.rglob("*.py"):
             parts = [part for part in file.relative_to(source).with_suffix("").parts if part != "__init__"]
@@ -173,5 +173,4 @@ def describe_project(project):
 
 
 if __name__ == "__main__":
-    lines = [f"{json.dumps(name)}: {json.dumps(facts)}" for name, facts in sorted(describe().items())]
-    print("{", ",\n".join(lines), "}", sep="\n")
+    print(as_snapshot(describe()))

@@ -192,7 +192,7 @@ def test_changes_to_a_distribution():
 
 def test_changes_to_a_table():
     name = "table pq_key as portqueue.sql.Tables.key"
-    released = {name: read_snapshot()[name]}
+    released = {name: read_snapshot("0.1")[name]}
     assert find_breaks(released, {name: {"kind": "table", "columns": ["digest", "job_id", "kind"]}}) == []
     assert find_breaks(released, {name: {"kind": "table", "columns": ["digest"]}}) == [
         f"{name}: job_id is gone from its columns"

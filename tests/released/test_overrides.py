@@ -16,7 +16,7 @@ from tests.released.surface import read_snapshot
 PREFIX = "portqueue.sql.SqlDriver."
 METHODS = {
     name.removeprefix(PREFIX): Parameters.parse(facts["takes"])
-    for name, facts in read_snapshot().items()
+    for name, facts in read_snapshot("0.1").items()
     if name.startswith(PREFIX) and "takes" in facts
 }
 

@@ -6,11 +6,11 @@ Run it once for each new version. It leaves alone the dumps that exist, since th
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from portqueue import JobStatus, PortQueue, load_driver
-from portqueue.conformance._support import consume, reaches
+from portqueue import JobStatus, PortQueue, WaitKind, load_driver
+from portqueue.conformance._support import consume, eventually, reaches
 from tests.rigs import ENGINES
 from tests.rigs.servers import REPOSITORY
-from tests.stored import contents
+from tests.stored import contents, features
 from tests.stored.plain_sql import run_sql
 
 SERVERS = ["sqlite", "postgres", "mysql", "oracle"]  # PGlite and MariaDB load their relatives' dumps
@@ -41,6 +41,34 @@ async def fill(pq):
     timing = {"cron": contents.CRON, "timezone": contents.TIMEZONE}
     data = contents.data_of("scheduled")
     await pq.upsert_schedule(contents.SCHEDULE, contents.QUEUE, data, **timing, **contents.OPTIONS)
+
+
+async def fill_features(pq):
+    shop = features.Shop(pq, holds=True)
+    await pq.set_group_limit(features.LIMITED, features.GROUP, features.GROUP_LIMIT)
+    await pq.pause_group(features.LIMITED, features.PAUSED_GROUP)
+    labels = {"task": features.TASK, "group": features.GROUP, "tags": features.TAGS}
+    tick = {"case": "labelled tick"}
+    await pq.upsert_schedule(
+        features.LABELLED_SCHEDULE, features.TASKS, tick, every_seconds=contents.HOUR, **labels
+    )
+    jobs = features.new_jobs(shop)
+    ids = {job.data["case"]: added.job_id for job, added in zip(jobs, await pq.add_jobs(jobs), strict=True)}
+    await pq.send(ids["receiving"], "en avance", contents.RESULT)
+
+    async def has_settled():
+        waits = {"sleeping": WaitKind.SLEEP, "receiving": WaitKind.MESSAGE, "supervising": WaitKind.CHILDREN}
+        reasons = {case: await pq.get_wait_reason(ids[case]) for case in waits}
+        return (
+            all(reasons[case] and reasons[case].kind is kind for case, kind in waits.items())
+            and (reasons["receiving"].name, reasons["supervising"].jobs_left) == ("accord", 1)
+            and all([(await pq.get_job(ids[case])).progress for case in ("progressing", "stopping")])
+            and len(await pq.get_schedules()) == 1 + len(features.SCHEDULES)
+        )
+
+    await eventually(has_settled)
+    await reaches(pq, ids["cancelled for cause"], JobStatus.CANCELLED)
+    await pq.cancel_job(ids["stopping"])
 
 
 def literal(engine, column, value, age_ms):
@@ -75,6 +103,7 @@ async def freeze(url):
     pq = PortQueue(url, instance_name=contents.INSTANCE, maintenance_interval_seconds=0.2)
     try:
         await fill(pq)
+        await fill_features(pq)
         statements = [driver.migration_sql(), *[insert async for insert in inserts(driver)]]
     finally:
         await pq.shutdown(timeout_seconds=0)

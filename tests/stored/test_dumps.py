@@ -1,55 +1,24 @@
 """A database that an earlier release left is upgraded and worked. If this fails, write a migration."""
 
-import contextlib
-import re
-
 import pytest
 
-from portqueue import JobStatus, PortQueue, load_driver
+from portqueue import JobStatus, load_driver
 from portqueue.conformance._support import brisk, eventually, reaches
 from portqueue.conformance.conftest import change_schema, driver_on
-from tests.stored import contents
+from tests.stored import contents, features
 from tests.stored.catalog import describe
 from tests.stored.contents import JOBS, PAUSED_QUEUE, QUEUE
-from tests.stored.plain_sql import run_sql
+from tests.stored.loading import VERSIONS, dropped_afterwards, jobs_by_case
 
-# Every version but the newest is released. The newest has a dump from the day that it is.
-NEWEST = load_driver("sqlite://").schema_version
-VERSIONS = range(1, NEWEST + (contents.FOLDER / f"version_{NEWEST}").exists())
 ADDED_FIELDS = [
     "queue", "data", "priority", "retry", "timeout_seconds", "expire_in_seconds",
     "idempotency_key", "singleton_key", "metadata",
 ]  # fmt: skip
 
 
-@contextlib.asynccontextmanager
-async def dropped_afterwards(driver):
-    try:
-        yield driver
-    finally:
-        await change_schema(driver, driver.drop_schema)
-
-
 @pytest.fixture(params=VERSIONS, ids="version_{}".format)
-async def upgraded(request, portqueue_url, table_prefix):
-    """A driver on tables that were loaded from a dump and then migrated."""
-    async with dropped_afterwards(driver_on(portqueue_url, table_prefix)) as driver:
-        dump = contents.FOLDER / f"version_{request.param}" / f"{driver.engine}.sql"
-        script = re.sub(r"\bpq_", table_prefix, dump.read_text(encoding="utf-8"))
-        await run_sql(driver, [sql.strip() for sql in script.split(";\n")[:-1]])
-        await change_schema(driver, driver.migrate)
-        yield driver
-
-
-@pytest.fixture
-async def pq(upgraded, portqueue_url, table_prefix):
-    pq = PortQueue(portqueue_url, table_prefix=table_prefix, migrate=False, maintenance_interval_seconds=0.2)
-    yield pq
-    await pq.shutdown(timeout_seconds=0)
-
-
-async def jobs_by_case(pq):
-    return {job.data["case"]: job for job in await pq.get_jobs()}
+def version(request):
+    return request.param
 
 
 def fields(job, names=ADDED_FIELDS):
@@ -62,7 +31,6 @@ async def test_an_upgraded_schema_equals_a_fresh_one(upgraded, portqueue_url, ta
         assert await describe(upgraded) == await describe(fresh)
 
 
-@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("engine", ["sqlite", "postgresql", "mysql", "oracle"])
 def test_a_released_version_is_frozen(engine, version):
     statements = load_driver(f"{engine}://localhost/shop").migration_statements(0, version)
@@ -122,7 +90,7 @@ async def test_a_worker_takes_up_where_the_old_one_stopped(pq):
     tick = await reaches(pq, (await eventually(fired)).id, JobStatus.COMPLETED)
     assert (tick.schedule_name, tick.return_value) == (contents.SCHEDULE, contents.data_of("scheduled"))
     assert fields(tick, contents.OPTIONS) == contents.OPTIONS
-    [schedule] = await pq.get_schedules()
+    [schedule] = [each for each in await pq.get_schedules() if each.name not in features.SCHEDULES]
     assert (schedule.cron, schedule.timezone) == (contents.CRON, contents.TIMEZONE)
     assert schedule.next_run_at > schedule.last_run_at > before["due"].created_at
 

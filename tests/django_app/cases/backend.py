@@ -45,6 +45,17 @@ class Outcomes:
         assert result.worker_ids == [pq.instance_name]
         assert result.enqueued_at <= result.started_at == result.last_attempted_at <= result.finished_at
 
+    def test_a_job_as_release_0_2_stored_it_runs_and_reads_back(self):
+        data, metadata = (
+            {"args": [7], "kwargs": {"to": "é"}},
+            {"django_run_after": "2025-01-01T00:00:00+00:00"},
+        )
+        added = pq.sync.add_job("default", data, task="cases.tasks.echo", metadata=metadata)
+        self.work()
+        result = tasks.echo.get_result(added.job_id)
+        assert (result.args, result.kwargs, result.return_value) == ([7], {"to": "é"}, [[7], {"to": "é"}])
+        assert result.task.run_after == datetime(2025, 1, 1, tzinfo=UTC)
+
     def test_an_error_keeps_its_class_and_traceback(self):
         messages = ["no", "", "two\nelsewhere.RefusedError: two", "long" * 5000]
         results = [tasks.refuse.enqueue(message) for message in messages]

@@ -1,0 +1,1 @@
+from tests.stored.loading import pq, upgraded  # noqa: F401
