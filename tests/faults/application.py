@@ -76,7 +76,7 @@ class Journal:
         os.write(self._file, f"{kind} {number}\n".encode())
 
 
-def check_stock(first: int, place: int) -> int:
+async def check_stock(first: int, place: int) -> int:
     return first + place
 
 
@@ -112,7 +112,7 @@ def worker(pq, engine, journal, chance):
     declared("ordered", 3, groups=Groups(ordered=True))(time_run)
 
     workflows.declare(pq, declared, journal)
-    limiter = Limiter(concurrency=4, poll_interval_seconds=0.2, lock_duration_seconds=LOCK_SECONDS)
+    limiter = Limiter(concurrency=50, poll_interval_seconds=0.2, lock_duration_seconds=LOCK_SECONDS)
     pq.create_queue("tasks", limiter=limiter, max_stalls=1000)
 
     def misbehave(job):

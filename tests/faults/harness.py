@@ -24,7 +24,8 @@ SHORT = {"faults": 11, "jobs": 2000}
 FULL = {"faults": 17, "jobs": 2000, "odd": True}
 LONG = {"faults": 100, "jobs": 100_000, "pause": 0.03, "odd": True}
 ON_A_CLUSTER = {"faults": 22, "jobs": 5000, "failover_every": 7}
-LONG_ON_A_CLUSTER = {"faults": 1000, "jobs": 1_000_000, "pause": 0.03, "tasks": 100, "failover_every": 60}
+# The producers are paced so that the workers keep up, or most jobs would run only after the last fault.
+LONG_ON_A_CLUSTER = {"faults": 1000, "jobs": 1_000_000, "pause": 0.7, "tasks": 200, "failover_every": 60}
 _STUCK_SECONDS = 60
 _SAMPLES_OF_MEMORY, _MOST_GROWTH = 200, 1.1
 
@@ -32,6 +33,7 @@ _SAMPLES_OF_MEMORY, _MOST_GROWTH = 200, 1.1
 @dataclass
 class Report:
     jobs: int
+    done_by_last_fault: int
     repeated_runs: int
     rollbacks: int
     faults: Counter
@@ -46,7 +48,8 @@ class Report:
             else ""
         )
         return (
-            f"{self.jobs:,} jobs, {self.faults.total()} faults, {self.rollbacks:,} rollbacks, "
+            f"{self.jobs:,} jobs ({self.done_by_last_fault:,} done by the last fault), "
+            f"{self.faults.total()} faults, {self.rollbacks:,} rollbacks, "
             f"{self.repeated_runs:,} repeated runs, {self.seconds:.0f} s: "
             f"{self.broken or 'nothing lost'}{memory}"
         )
@@ -152,6 +155,7 @@ def run(
             if struck.total() >= faults and _count_jobs(engine) >= jobs:
                 break
         saboteur.wait_until_over()
+        done = _count_jobs(engine, checks.jobs.c.status == "COMPLETED")
 
         fleet.stop_all("producer")
         _drain(engine)
@@ -167,4 +171,6 @@ def run(
             broken["memory stays flat"] = memory
         total, noted = _count_jobs(engine), _count_jobs(engine, checks.jobs.c.task.is_(None))
     repeats = sum(len(notes[queue]) for queue in application.QUEUES) - noted
-    return Report(total, repeats, len(notes["rolled-back"]), struck, time.monotonic() - began, broken, memory)
+    return Report(
+        total, done, repeats, len(notes["rolled-back"]), struck, time.monotonic() - began, broken, memory
+    )
