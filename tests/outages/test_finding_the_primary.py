@@ -1,5 +1,6 @@
 """Two PostgreSQL databases stand for a primary and a server that has turned read-only."""
 
+import sys
 from contextlib import ExitStack
 
 import psycopg
@@ -119,3 +120,14 @@ async def test_a_primary_that_refuses_the_user_is_not_hidden_by_a_standby(pair, 
         AccessRefusedError, match=f"{ServerUrl.parse(primary).hosts}: password authentication failed"
     ):
         await connect(f"postgresql://only_here:secret@{hosts}/postgres").init(consume=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can time out unacknowledged data.")
+async def test_a_machine_that_vanishes_is_left_long_before_any_deadline(url, proxy, direct, connect):
+    hosts = [ServerUrl.parse(each).hosts for each in (proxy.url, url)]
+    worker = connect(listing(url, *hosts), database_timeout_seconds=NEVER_SECONDS)
+    await consume(worker, "mail", echo)
+    assert await runs_a_job_added_on(url, connect)
+    proxy.vanish()
+    assert await runs_a_job_added_on(url, connect)
+    await worker.shutdown()

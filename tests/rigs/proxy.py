@@ -1,12 +1,19 @@
 """A loopback proxy that breaks the network between a client and one of the tests' own servers."""
 
 import asyncio
+import ctypes
+import socket
+import struct
 from contextlib import suppress
 from dataclasses import dataclass
 
 from portqueue._runtime.loops import LoopThread
 from portqueue.spec import ServerUrl
 from tests.rigs.process import HOST, free_port
+
+_SO_ATTACH_FILTER = 26
+_ACCEPT_NOTHING = ctypes.create_string_buffer(struct.pack("HBBI", 0x06, 0, 0, 0))  # BPF's `ret #0`
+_FILTER_PROGRAM = struct.pack("HP", 1, ctypes.addressof(_ACCEPT_NOTHING))
 
 
 @dataclass(eq=False)
@@ -63,6 +70,21 @@ class Proxy:
         for link in links:
             link.silent = True
         return links
+
+    def vanish(self):
+        """Be a machine that has lost power: acknowledge no packet, on any connection. It needs Linux."""
+
+        def drop_packets():
+            self.drops_new = True
+            sockets = [link.client.get_extra_info("socket") for link in self._links]
+            for each in [*self._server.sockets, *sockets]:
+                with suppress(OSError):  # It has closed meanwhile.
+                    each.setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, _FILTER_PROGRAM)
+            for link in self._links:
+                link.silent = True
+                link.server.transport.abort()
+
+        self._call(drop_packets)
 
     def silence_after(self, marker):
         """Pass on the next request that holds these bytes, and then nothing more on its connection."""

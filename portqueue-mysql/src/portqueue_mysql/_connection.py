@@ -80,6 +80,7 @@ class MysqlConnection(Connection):
 
     def __init__(self, connection: asyncmy.Connection, lock_wait_seconds: int) -> None:
         self._connection = connection
+        self.transport = getattr(connection, "_transport", None)
         self._cursor: Any = connection.cursor()
         self._usual_lock_wait = f"innodb_lock_wait_timeout = {lock_wait_seconds}"
         self._sent_with_next: list[str] = []

@@ -27,6 +27,7 @@ class PostgresConnection(Connection):
     def __init__(self, connection: asyncpg.Connection, session: tuple[int, datetime] | None = None) -> None:
         self._connection, self.session = connection, session
         self._due_begin: str | None = None
+        self.transport = getattr(connection, "_transport", None)
 
     async def execute(self, statement: Statement) -> Result:
         if statement.sql.startswith("START TRANSACTION"):  # It may travel with a setting.

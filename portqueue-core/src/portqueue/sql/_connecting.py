@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+import socket
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Protocol, TypeVar
 
 from .._model.errors import AccessRefusedError, DatabaseUnavailableError, PortQueueError
@@ -19,6 +21,9 @@ _CONNECT_SECONDS = 10
 _CANCEL_SECONDS = 0.25
 _STANDBY_SECONDS = 2
 _SILENT_HOST_SECONDS = 1
+# A machine that has gone acknowledges nothing, whereas a slow statement's server still does. So after five
+# seconds the kernel may end the connection, long before our deadline. Only Linux has all of these.
+_WATCH = {"TCP_KEEPIDLE": 2, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 5000}
 # TLS libraries and poolers report these with the same types and codes as a server that is down.
 _MISCONFIGURED = re.compile(
     r"certificate|SSL upgrade|does not offer|authentication failed|no such (database|user)", re.IGNORECASE
@@ -98,6 +103,14 @@ async def connect(engine: PooledEngine, opener: Callable[[], Awaitable[C]]) -> C
         ) from error
 
 
+def _watch_for_lost_machine(connection: Connection) -> None:
+    line = connection.transport and connection.transport.get_extra_info("socket")
+    if line and line.family in (socket.AF_INET, socket.AF_INET6):
+        line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name in filter(partial(hasattr, socket), _WATCH):
+            line.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _WATCH[name])
+
+
 async def connect_to_primary(
     hosts: Sequence[H], open_on: Callable[[H], Awaitable[C]], timeout_seconds: float, silent: set[H]
 ) -> C:
@@ -120,6 +133,7 @@ async def connect_to_primary(
                     min(seconds_each, _SILENT_HOST_SECONDS) if host in silent else seconds_each
                 ):
                     connection = await open_on(host)
+                _watch_for_lost_machine(connection)
             except PortQueueError:
                 raise
             except Exception as error:

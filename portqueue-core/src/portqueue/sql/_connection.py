@@ -1,5 +1,6 @@
 """What an engine supplies so that the shared pool can use its client library."""
 
+import asyncio
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -32,12 +33,14 @@ class Connection(ABC):
         session: Identifies its session on the server, for `end_session`, if the engine can do that.
         is_read_only: The server took no writes when it connected, which `connect_to_primary` goes by.
         retire_at: From this reading of `time.monotonic` on, the pool opens another in its place.
+        transport: What it talks through, for `connect_to_primary` to have the kernel watch.
     """
 
     paramstyle: ParamStyle
     session: Any = None
     is_read_only: bool = False
     retire_at: float = math.inf
+    transport: asyncio.BaseTransport | None = None
     _failure_of_others: Exception | None = None
 
     @abstractmethod
