@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,16 @@ def test_a_worker_is_ready_though_the_first_of_its_hosts_is_silent(url, start_wo
         gone, there = (ServerUrl.parse(each).hosts for each in (mute.url, url))
         hosts = url.replace(there, f"{gone},{there}")
         start_worker("--health-port", "0", "--database", hosts).wait_until_ready()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can time out unacknowledged data.")
+@pytest.mark.parametrize("engine", ["postgres"])
+def test_a_supervisor_is_ready_again_after_a_machine_has_vanished(url, start_worker):
+    with Proxy(url) as first:
+        gone, there = (ServerUrl.parse(each).hosts for each in (first.url, url))
+        hosts = url.replace(there, f"{gone},{there}")
+        worker = start_worker("--health-port", "0", "--processes", "1", "--database", hosts)
+        worker.wait_until_ready()
+        first.vanish()
+        assert worker.get("/readyz")[0] == 503
+        worker.wait_until_ready()

@@ -8,8 +8,15 @@ import psycopg2
 import pymysql
 import pytest
 
-from portqueue import DatabaseUnavailableError, JobStatus
-from portqueue.conformance._support import NEVER_SECONDS, PATIENCE_SECONDS, consume, eventually, finished
+from portqueue import DatabaseUnavailableError, JobStatus, RetryAfter
+from portqueue.conformance._support import (
+    NEVER_SECONDS,
+    PATIENCE_SECONDS,
+    brisk,
+    consume,
+    eventually,
+    finished,
+)
 from tests.scratch_database import mysql_login
 
 CLIENTS = {
@@ -76,3 +83,23 @@ async def test_a_listener_that_cannot_connect_spares_nothing(postgres_url, conne
     added = await pq.add_job("orders")
     await consume(pq, "orders", book)
     assert ((await finished(pq, added)).status, len(runs)) == (JobStatus.FAILED, 1)
+
+
+@pytest.mark.parametrize("engine", ["postgres"])
+@pytest.mark.parametrize("way", ["dont_autoretry_for", "RetryAfter", "from None", "its own cause"])
+async def test_what_the_application_decides_stands(proxy, connect, direct, way):
+    pq, runs, lost = connect(proxy.url, notify=False), [], DatabaseUnavailableError("Lost it.")
+
+    async def charge(job):
+        runs.append(job.id)
+        proxy.cut()
+        error = {"dont_autoretry_for": LookupError(), "RetryAfter": RetryAfter(600)}.get(way, ValueError())
+        try:
+            raise lost
+        except DatabaseUnavailableError:
+            raise error from {"from None": None, "its own cause": error}.get(way, lost)
+
+    added = await pq.add_job("orders")
+    pq.create_queue("orders", handler=charge, dont_autoretry_for=[LookupError], limiter=brisk(concurrency=1))
+    await pq.init()
+    assert ((await finished(direct, added)).status, len(runs)) == (JobStatus.FAILED, 1)

@@ -2,13 +2,16 @@
 
 import asyncio
 from contextlib import closing
+from types import SimpleNamespace
 
 import psycopg
 import pymysql
 import pytest
 
-from portqueue import Clients, JobStatus, PortQueue
-from portqueue.conformance._support import NEVER_SECONDS, Gate, brisk, echo, finished
+from portqueue import Clients, DatabaseUnavailableError, JobStatus, PortQueue
+from portqueue._cli.worker.probes import ServerProbe
+from portqueue.conformance._support import NEVER_SECONDS, Gate, brisk, echo, eventually, finished
+from tests.rigs.clusters.cluster import ask
 from tests.scratch_database import mysql_login
 
 LOCK_SECONDS = 3
@@ -47,3 +50,37 @@ async def test_the_others_start_jobs_and_keep_their_locks(url, table_prefix):
         await renewal
         gate.opened.set()
         assert (await finished(clients["a"], held[0])).status is JobStatus.COMPLETED
+
+
+@pytest.mark.tier("ci")
+async def test_a_statement_that_times_out_on_a_lock_leaves_no_session_waiting(url, connect, table_prefix):
+    pq = connect(url, database_timeout_seconds=1, pool_size=1)
+    await pq.migrate()
+    sessions = (
+        "pg_stat_activity WHERE state = 'active' AND query"
+        if url.startswith("postgres")
+        else "information_schema.processlist WHERE info"
+    )
+
+    def waiting():
+        node = SimpleNamespace(url=url)
+        return ask(node, f"SELECT 1 FROM {sessions} LIKE CONCAT('%{table_prefix}', 'job%')")
+
+    with await asyncio.to_thread(locking, url, f"{table_prefix}job"):
+        for _ in range(2):
+            with pytest.raises(DatabaseUnavailableError):
+                await pq.get_jobs()
+        await pq.get_schedules()
+        await eventually(lambda: not waiting())
+
+
+@pytest.mark.tier("ci")
+async def test_readiness_gets_past_the_locked(postgres_url, table_prefix):
+    clients = Clients(
+        {name: PortQueue(postgres_url, table_prefix=f"{table_prefix}{name}_") for name in "abc"}
+    )
+    async with clients:
+        probe = ServerProbe(clients.values())
+        with await asyncio.to_thread(locking, postgres_url, f"{table_prefix}a_job, {table_prefix}b_job"):
+            assert await probe.find_fault() == "The database does not answer."
+            assert await probe.find_fault() is None

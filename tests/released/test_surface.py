@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from portqueue import _pytest_plugin
 from tests.django_app.environment import django_6
 from tests.released.checkout import REPOSITORY, environment
 from tests.released.compatibility import find_breaks
@@ -37,3 +38,10 @@ def test_nothing_of_the_django_app_is_gone_or_changed_incompatibly():
     printed = subprocess.check_output([django_6(), "-m", "tests.released.django_surface"], cwd=REPOSITORY)
     released = json.loads(Path(__file__).with_name("django_surface_0_2.json").read_text())
     assert find_breaks(released, json.loads(printed)) == []
+
+
+@pytest.mark.parametrize(
+    "name", ["portqueue_url", "portqueue_client", "portqueue_database", "portqueue_jobs"]
+)
+def test_a_fixture_of_release_0_2_is_still_there(name):
+    assert isinstance(getattr(_pytest_plugin, name), type(current))

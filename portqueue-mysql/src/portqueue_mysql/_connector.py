@@ -28,7 +28,7 @@ class Connector:
         self.address = address
         self._without_tls = set(address.servers if address.tls.mode is TlsMode.DISABLED else ())
         self._lock_wait_seconds = math.ceil(timeout_seconds) + 1  # so that our own deadline comes first
-        self._timeout_seconds, self._silent = timeout_seconds, set[Server]()
+        self._timeout_seconds, self._silent = timeout_seconds, dict[Server, float]()
 
     @cached_property
     def _tls_context(self) -> SSLContext:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import asyncmy.errors
 from sqlalchemy import ClauseElement, Dialect, Table, literal_column, select
@@ -108,6 +108,11 @@ class MysqlDriver(SqlDriver):
                     else _ERROR_KINDS.get(each.args[0])
                 )
         return ErrorKind.MISSING_TABLE if _MISSING_TABLE.search(str(error).partition("[SQL:")[0]) else None
+
+    def share_connections(self, other: Self) -> None:
+        """Share what is known of the hosts too."""
+        super().share_connections(other)
+        self._connector = other._connector
 
     def check_cluster(self) -> Operation[list[ClusterNote]]:
         """Describe Galera, Group Replication, or a source and its replicas."""

@@ -86,7 +86,7 @@ class Connector:
         )
         self._has_schema = bool(config.schema or self.address.latest.schema)
         self._timeout_seconds, self._last_primary = config.timeout_seconds, ""
-        self._silent: set[str] = set()
+        self._silent: dict[str, float] = {}
         self.pooled, self.has_citus = bool(self.address.latest.pooled), False
         self.server: datetime | None = None
         self.on_move: set[Callable[[], None]] = set()

@@ -80,6 +80,7 @@ _ERROR_KINDS = {
     "57P03": ErrorKind.UNAVAILABLE,
     "57P05": ErrorKind.DISCONNECTED,
 }
+_MOST_CAUSES = 20
 _LOST_BY_LIBPQ = re.compile(
     "server closed the connection|connection to server at|SSL SYSCALL error|consuming input failed"
     "|SSL connection has been closed|the connection is (closed|lost)|connection already closed"
@@ -141,7 +142,9 @@ class PostgresDriver(SqlDriver):
     def classify(self, error: BaseException) -> ErrorKind | None:
         """Go by the SQLSTATE, which ORMs keep on the error that they wrap, or else by the message."""
         cause: BaseException | None = error
-        while cause is not None:
+        for _ in range(_MOST_CAUSES):  # An error may be its own cause.
+            if cause is None:
+                break
             if state := getattr(cause, "sqlstate", None) or getattr(cause, "pgcode", None):
                 return ErrorKind.DISCONNECTED if state.startswith("08") else _ERROR_KINDS.get(state)
             cause = cause.__cause__ or next(

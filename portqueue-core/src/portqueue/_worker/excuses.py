@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from .._model.errors import DatabaseUnavailableError, PortQueueError
+from .._model.errors import DatabaseUnavailableError
 from ..spec import Failovers
 from .held import HeldJob
 from .logs import log
@@ -22,7 +22,7 @@ def _with_causes(error: BaseException) -> Iterator[BaseException]:
         if id(each := left.pop()) not in seen:
             seen.add(id(each))
             yield each
-            left += filter(None, [each.__cause__, each.__context__])
+            left += filter(None, [each.__cause__, None if each.__suppress_context__ else each.__context__])
             left += each.exceptions if isinstance(each, BaseExceptionGroup) else ()
 
 
@@ -43,7 +43,7 @@ class Excuses:
 
     async def look(self, held: HeldJob) -> None:
         """Try a write that changes nothing. That of the outcome would find a new primary, and store it."""
-        with suppress(PortQueueError):
+        with suppress(Exception):  # The write of the outcome reports it.
             await self._pool.run(partial(self._driver.renew, {held.claim: 0}))
 
     def grant(self, unwritten: Iterable[HeldJob]) -> None:
@@ -65,7 +65,7 @@ class Excuses:
         return held.started_at is not None and held.started_at <= self._pool.unavailable_at
 
     def _blames_outage(self, held: HeldJob) -> bool:
-        if held.error is None or self._granted.get(held.row.id, 0) >= _MOST_FOR_A_JOB:
+        if held.error is None or held.retry_is_chosen or self._granted.get(held.row.id, 0) >= _MOST_FOR_A_JOB:
             return False
         return any(map(self._is_outage, _with_causes(held.error)))
 

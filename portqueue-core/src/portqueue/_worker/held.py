@@ -54,6 +54,8 @@ class HeldJob(Struct, eq=False):
     stored_status: JobStatus | None = None
     return_value: Any = None
     error: BaseException | None = None
+    retry_is_chosen: bool = False
+    """The application has said whether or when to repeat after this error."""
     duration_seconds: float = 0
     times_busy: int = 0
 

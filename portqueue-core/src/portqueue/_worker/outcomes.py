@@ -131,9 +131,10 @@ class OutcomePolicy:
     def _failure(self, held: HeldJob, error: BaseException) -> OutcomeRecord:
         if asked := find_request(error, RetryAfter):
             error = asked.__cause__ or asked
-        held.error = error
+        is_forbidden = not asked and self._forbids_retry(held, error)
+        held.error, held.retry_is_chosen = error, is_forbidden or bool(asked)
         retry, failures = self.retry_policy(held), held.row.retry_attempt + 1
-        if failures >= retry.max_attempts or (not asked and self._forbids_retry(held, error)):
+        if failures >= retry.max_attempts or is_forbidden:
             singleton = held.row.singleton_key is not None
             return OutcomeRecord(
                 held.claim, JobStatus.FAILED, error=error_json(error), has_singleton_key=singleton

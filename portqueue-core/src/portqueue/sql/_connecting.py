@@ -5,7 +5,7 @@ import re
 import socket
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from .._model.errors import AccessRefusedError, DatabaseUnavailableError, PortQueueError
@@ -21,6 +21,7 @@ _CONNECT_SECONDS = 10
 _CANCEL_SECONDS = 0.25
 _STANDBY_SECONDS = 2
 _SILENT_HOST_SECONDS = 1
+_SILENCE_KEPT_SECONDS = 30
 # A machine that has gone acknowledges nothing, whereas a slow statement's server still does. So after five
 # seconds the kernel may end the connection, long before our deadline. Only Linux has all of these.
 _WATCH = {"TCP_KEEPIDLE": 2, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 5000}
@@ -104,47 +105,51 @@ async def connect(engine: PooledEngine, opener: Callable[[], Awaitable[C]]) -> C
 
 
 def _watch_for_lost_machine(connection: Connection) -> None:
-    line = connection.transport and connection.transport.get_extra_info("socket")
-    if line and line.family in (socket.AF_INET, socket.AF_INET6):
+    line = None if connection.transport is None else connection.transport.get_extra_info("socket")
+    if line is None:
+        return
+    with suppress(OSError):  # as for a Unix socket
         line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        for name in filter(partial(hasattr, socket), _WATCH):
-            line.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _WATCH[name])
+        for name, value in _WATCH.items():
+            if hasattr(socket, name):
+                line.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
 async def connect_to_primary(
-    hosts: Sequence[H], open_on: Callable[[H], Awaitable[C]], timeout_seconds: float, silent: set[H]
+    hosts: Sequence[H], open_on: Callable[[H], Awaitable[C]], timeout_seconds: float, silent: dict[H, float]
 ) -> C:
     """Try the hosts in order, each for its share of the time, and take the first that is not read-only.
 
     If all that answer are read-only, take one of those for a moment: reads work there, and a write gets the
     server's own explanation.
 
-    Keep one `silent` set between calls. It holds the hosts that last gave no answer. They get only a second,
-    or a machine that is gone would hold up every new connection.
+    Keep one `silent` dict between calls. It has when hosts gave no answer. For a while those get only a
+    second, or a machine that is gone would hold up every new connection.
     """
     seconds_each = min(timeout_seconds, _CONNECT_SECONDS) / (len(hosts) + 0.5)
-    was_silent = silent.copy()
+    hurried = [host for host, at in silent.copy().items() if time.monotonic() < at + _SILENCE_KEPT_SECONDS]
     standbys: list[C] = []
     failures: list[tuple[H, Exception]] = []
     try:
         for host in hosts:
+            seconds = min(seconds_each, _SILENT_HOST_SECONDS) if host in hurried else seconds_each
             try:
-                async with asyncio.timeout(
-                    min(seconds_each, _SILENT_HOST_SECONDS) if host in silent else seconds_each
-                ):
+                async with asyncio.timeout(seconds):
                     connection = await open_on(host)
-                _watch_for_lost_machine(connection)
             except PortQueueError:
                 raise
             except Exception as error:
                 failures.append((host, error))
-                (silent.add if isinstance(error, TimeoutError) else silent.discard)(host)
+                if isinstance(error, TimeoutError) and host not in hurried:
+                    silent[host] = time.monotonic()
                 continue
-            silent.discard(host)
+            silent.pop(host, None)
+            _watch_for_lost_machine(connection)
             if not connection.is_read_only:
                 return connection
             standbys.append(connection)
-        silent -= was_silent  # One of those may be the primary, and only slow.
+        for host in hurried:  # It may be the primary, and only slow.
+            silent.pop(host, None)
         if not standbys:
             raise _NoHostError(failures)
         standbys[0]._failure_of_others = _NoHostError(failures)

@@ -61,7 +61,7 @@ class Connection(ABC):
         self.abort()
 
     async def end_session(self, session: Any) -> None:
-        """End the `session` of a connection that was dropped in a transaction, if the server still has it."""
+        """End the `session` of a connection that was dropped while in use, if the server still has it."""
         raise NotImplementedError
 
     def limit_calls(self, seconds: float) -> None:  # noqa: B027

@@ -133,17 +133,20 @@ class SqlPool(Pool):
                         deadline.reschedule(None)
                     connection = reused or await connect(self._engine, self._open)
                     restart_deadline()
-                    sound = False
+                    sound = is_cut_short = False
                     try:
                         connection.limit_calls(seconds)
                         value = await connection.run(transaction.script(operation), restart_deadline)
                         sound = True
                         return value
+                    except asyncio.CancelledError:
+                        is_cut_short = True  # A statement that waits for a lock outlives its connection.
+                        raise
                     except Exception as error:
                         sound = not transaction.is_open and not self._casts_doubt(error)
                         raise
                     finally:
-                        if transaction.is_open and connection.session is not None:
+                        if (transaction.is_open or is_cut_short) and connection.session is not None:
                             shelf.abandoned.add(connection.session)
                         shelf.put_back(connection, sound=sound)
         except DatabaseUnavailableError:
@@ -161,7 +164,7 @@ class SqlPool(Pool):
             ) from error
 
     async def _open(self) -> Connection:
-        """Connect, and free the locks of transactions whose hang-up may never have reached the server."""
+        """Connect, and end the sessions whose hang-up the server may not have noticed."""
         connection = await self._opener()
         try:
             for session in list(self._shelf.abandoned):

@@ -15,7 +15,7 @@ _MOST_STUCK_POOLS = 4
 
 
 class Shelf:
-    """`abandoned` holds the sessions of transactions whose hang-up may never have reached the server."""
+    """`abandoned` holds the sessions that were dropped in a transaction or a statement."""
 
     def __init__(self, size: int) -> None:
         self.size, self.slots, self._stuck = size, asyncio.Semaphore(size), 0

@@ -1,71 +1,33 @@
 """Serves liveness, readiness and metrics from threads, which a busy handler cannot hold up."""
 
-import asyncio
 import socket
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from ..._client.client import PortQueue
 from ..._client.signals import StopSwitch
-from ..._model.errors import InvalidOptionsError, PortQueueError, SchemaError
+from ..._model.errors import InvalidOptionsError
 from ..._runtime.loops import shared_thread
 from ..._worker.logs import log
-from ...spec import Operation
 from .application import Application
 from .beats import last_beats
+from .probes import ServerProbe
 
 _STUCK_SECONDS = 60
-_DATABASE_SECONDS = 2
-_NO_ANSWER = "The database does not answer."
-_NEEDED = {"SELECT", "UPDATE"}  # to claim and finish a job
 
 _Answer = tuple[HTTPStatus, str]
-
-
-def _find_refusal(client: PortQueue) -> Operation[str | None]:
-    """An idle worker may only be reading, and so not know yet that it could not claim."""
-    from ...sql import SqlDriver
-    from ...sql._privileges import find_refusals
-
-    driver = client._driver
-    yield from driver.check_schema()
-    # With a single writer, a probe would wait behind the application's transactions.
-    if not isinstance(driver, SqlDriver) or not driver.capabilities.concurrent_writes:
-        return None
-    refusals = yield from find_refusals(driver, [driver.tables.job])
-    return next((each.privilege for each in refusals if each.read_only or each.privilege in _NEEDED), None)
-
-
-async def _probe(client: PortQueue) -> str | None:
-    try:
-        refusal = await asyncio.wait_for(client._run(partial(_find_refusal, client)), _DATABASE_SECONDS)
-    except SchemaError:
-        return "The schema does not suit this release. See the log."
-    except (PortQueueError, TimeoutError):
-        return _NO_ANSWER
-    return refusal and f"The database refuses {refusal} on the job table."
-
-
-async def _probe_server(members: list[PortQueue]) -> str | None:
-    """One that can work is enough. The silence of one may be a lock, but that of two is the server's."""
-    faults: list[str] = []
-    for client in members:
-        if (fault := await _probe(client)) is None:
-            return None
-        faults.append(fault)
-        if faults.count(_NO_ANSWER) == 2:
-            break
-    return faults[0]
 
 
 class Health:
     def __init__(self, application: Application, switch: StopSwitch, folder: str) -> None:
         self._application, self._switch, self._folder = application, switch, folder
+        by_server = defaultdict(list)
+        for client in application.clients.values():
+            by_server[client._connections.source].append(client)
+        self._servers = list(map(ServerProbe, by_server.values()))
 
     def answer(self, path: str) -> _Answer:
         routes = {
@@ -95,10 +57,7 @@ class Health:
         turning = [beat.health for beat in last_beats(self._folder) if beat.seconds_ago < _STUCK_SECONDS]
         if not turning:
             return HTTPStatus.SERVICE_UNAVAILABLE, "No process is consuming.\n"
-        by_server = defaultdict(list)
-        for client in self._application.clients.values():
-            by_server[client._connections.source].append(client)
-        probes = [shared_thread().submit(_probe_server(members)) for members in by_server.values()]
+        probes = [shared_thread().submit(server.find_fault()) for server in self._servers]
         if all(faults := [probe.result() for probe in probes]):
             return HTTPStatus.SERVICE_UNAVAILABLE, f"{faults[0]}\n"
         if all(reasons := [health.wedged or health.failing for health in turning]):

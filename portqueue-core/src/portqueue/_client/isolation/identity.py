@@ -3,7 +3,6 @@
 Their order will not do: it may come from a set or a query, and the tenants may change while the worker runs.
 """
 
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 
@@ -11,19 +10,19 @@ class Identity(NamedTuple):
     """`rank` is its place among those that were built on the same tables."""
 
     name: str | None
-    tables: Hashable
+    tables: tuple[str | None, ...]
     rank: int
-    is_oldest: bool
+    is_alone: bool
 
 
-def _on(tables: Hashable, clients: list[Any]) -> list[Any]:
+def _on(tables: object, clients: list[Any]) -> list[Any]:
     return [client for client in clients if client._connections.as_built == tables]
 
 
 def identify(client: Any, clients: list[Any]) -> Identity:
     """`clients` is oldest first, and empty if no import builds this one."""
     clients, tables = clients or [client], client._connections.as_built
-    return Identity(client.name, tables, _on(tables, clients).index(client), clients[0] is client)
+    return Identity(client.name, tables, _on(tables, clients).index(client), len(clients) == 1)
 
 
 def recognise(identity: Identity, clients: list[Any]) -> Any | None:
@@ -33,4 +32,8 @@ def recognise(identity: Identity, clients: list[Any]) -> Any | None:
     if alike := _on(identity.tables, possible)[identity.rank :]:
         return alike[0]
     # Its URL may differ at each import, as that of a temporary file does.
-    return possible[0] if len(possible) == 1 and (named or identity.is_oldest) else None
+    if len(possible) == 1 and (
+        named or (identity.is_alone and possible[0]._connections.as_built[1:] == identity.tables[1:])
+    ):
+        return possible[0]
+    return None
