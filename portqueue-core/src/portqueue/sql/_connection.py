@@ -32,7 +32,8 @@ class Connection(ABC):
         paramstyle: The placeholders that it takes.
         session: Identifies its session on the server, for `end_session`, if the engine can do that.
         is_read_only: The server took no writes when it connected, which `connect_to_primary` goes by.
-        retire_at: From this reading of `time.monotonic` on, the pool opens another in its place.
+        retire_at: Set for a stand-in, while the right host is not available. From this reading of
+            `time.monotonic` on, the pool opens another in its place.
         transport: What it talks through, for `connect_to_primary` to have the kernel watch.
     """
 

@@ -1,6 +1,7 @@
 """Where the pools of one event loop keep their connections. Clients on one server may share a shelf."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -61,6 +62,8 @@ class Shelf:
         return None
 
     def put_back(self, connection: Connection, *, sound: bool) -> None:
+        if connection.retire_at < math.inf:  # It only stands in for one to a host that was not available.
+            self.unavailable_at = time.monotonic()
         if sound and self.users and len(self._idle) < self.size:
             self._idle.append((connection, min(time.monotonic() + _MAX_IDLE_SECONDS, connection.retire_at)))
         else:
