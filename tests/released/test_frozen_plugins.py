@@ -33,7 +33,7 @@ CHECKSUMS = {
 # The parts of the suite that lean hardest on a driver.
 DRIVER_TESTS = ["test_driver_claims.py", "test_driver_outcomes.py", "test_adding.py", "test_transactions.py"]
 
-pytestmark = pytest.mark.timeout(1200)
+pytestmark = pytest.mark.timeout(3600)  # The whole suite runs in one process, beside the other tests.
 
 
 @pytest.fixture

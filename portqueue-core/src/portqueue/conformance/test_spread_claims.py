@@ -1,6 +1,7 @@
 """A driver may take a short cut when each group gives one job. It must choose as the long way does."""
 
 import pytest
+import pytest_asyncio
 
 from .. import Groups, JobStatus, NewJob
 from ..spec import Claim, Flow, OutcomeRecord
@@ -22,7 +23,7 @@ async def take(store, limit, ending=(), status=JobStatus.COMPLETED):
     return {job.group: Claim(job.id, request.token) for job in answer.jobs}
 
 
-@pytest.fixture
+@pytest_asyncio.fixture(loop_scope="function")
 async def waiting(store):
     """Two jobs in each of five groups, of which the first has had its turn and still runs a job."""
     ids = {group: await store.add_many(2, group=group) for group in "abcde"}
