@@ -37,6 +37,21 @@ async def test_a_stale_retry_does_not_run_a_job_that_has_since_completed(pq, vis
     assert await statuses(pq, [job_id]) == ["COMPLETED"]
 
 
+async def test_a_job_that_was_added_while_its_list_was_read_can_be_cancelled(pq, visitor, monkeypatch):
+    get_time, added = pq.get_time, []
+
+    async def add_just_after():
+        monkeypatch.undo()
+        now = await get_time()
+        await tick(pq)
+        added.append((await pq.add_job("idle")).job_id)
+        return now
+
+    monkeypatch.setattr(pq, "get_time", add_just_after)
+    assert "Cancelled 1 job." in await visitor.press("/jobs?queue=idle", "Cancel: job")
+    assert await statuses(pq, added) == ["CANCELLED"]
+
+
 async def test_all_of_one_status_in_one_queue_are_changed(pq, visitor):
     kept = [*finish(pq, 7), (await pq.add_job("other")).job_id]
     await pq.add_jobs([NewJob("payments")] * 1001)

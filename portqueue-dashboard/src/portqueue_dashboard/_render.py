@@ -9,7 +9,7 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from portqueue import JobStatus
+from portqueue import JobPreview, JobSnapshot, JobStatus
 
 from . import _formats, _outcome
 from ._guard import TOKEN
@@ -38,6 +38,11 @@ def link(request: Request, path: str, /, **query: object) -> str:
     return _with_query(quote(f"{request.scope.get('root_path', '').rstrip('/')}/{path}"), query)
 
 
+def _drawn_at(as_of: datetime | None, *shown: JobPreview | JobSnapshot) -> str:
+    """A job may have been added while the page was being read. That is no change since it was shown."""
+    return f"&as_of={as_number(max([as_of, *(job.created_at for job in shown)]))}" if as_of else ""
+
+
 def render(
     request: Request, page: str, status_code: int = 200, /, *, as_of: datetime | None = None, **values: object
 ) -> Response:
@@ -54,7 +59,7 @@ def render(
         back=_with_query("" if page == "overview" else path, {**query}),
         whole=link(request, path, **query, whole=1),
         as_of=as_of,
-        drawn_at=f"&as_of={as_number(as_of)}" if as_of else "",
+        drawn_at=partial(_drawn_at, as_of),
         token=token,
         outcome=outcome,
         read_only=request.app.state.read_only,
