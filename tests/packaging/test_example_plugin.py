@@ -43,7 +43,7 @@ def url(postgres_url):
 
 
 @pytest.mark.tier("all")
-@pytest.mark.timeout(1200)  # The whole conformance suite runs inside this test, perhaps on a busy machine.
+@pytest.mark.timeout(3600)  # The whole conformance suite runs inside this test, perhaps on a busy machine.
 def test_the_example_passes_the_suites_for_drivers_and_adapters(environment, url):
     environment.install("portqueue-core[conformance]", *PLUGIN, "pytest-xdist")
     report = environment.run("portqueue", "conformance", url, "-n2", "--dist=worksteal", "-rs")

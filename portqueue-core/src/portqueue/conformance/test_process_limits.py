@@ -22,6 +22,7 @@ def most_at_once(runs):
     return max(accumulate(change for _, change in steps))
 
 
+@pytest.mark.timeout(300)  # Four polling processes keep a slow server busy.
 @pytest.mark.parametrize(
     ("limit", "of_group"), [(1, False), (3, True), (50, False)], ids=["fleet-1", "group-3", "fleet-50"]
 )
