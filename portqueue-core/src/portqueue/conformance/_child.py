@@ -29,6 +29,7 @@ POISON = "poison"
 POISON_EXIT_CODE = 9
 
 _TICK_SECONDS = 0.01
+_AN_HOUR_SECONDS = 3600
 _handlers: dict[str, Callable[..., Any]] = {}
 _programs: dict[str, Callable[..., Any]] = {}
 _released: set[str] = set()
@@ -168,10 +169,15 @@ def supervise(client: Options, queue: str, max_stalls: int, **limiter: Any) -> N
         report("worker_exit_code", worker.exitcode)
 
 
+def _uncancelling(client: Options) -> PortQueue:
+    """Let a handler that lost its job hear the database's refusal, however slowly that comes."""
+    return PortQueue(**client, abort_grace_seconds=_AN_HOUR_SECONDS)
+
+
 @program
 def complete_in_transaction(client: Options, queue: str, **limiter: Any) -> None:
     """Consume with a handler that, once released, writes to the queue "ledger" and completes with that."""
-    pq = PortQueue(**client)
+    pq = _uncancelling(client)
     driver = load_driver(client["database"])
 
     @pq.queue(queue, limiter=Limiter(**limiter))
@@ -190,7 +196,7 @@ def complete_in_transaction(client: Options, queue: str, **limiter: Any) -> None
 @program
 def hold_workflow(client: Options, queue: str, workflow: str, point: str, **limiter: Any) -> None:
     """Consume with a workflow that stops at one point, until the test releases that."""
-    pq = PortQueue(**client)
+    pq = _uncancelling(client)
     driver = load_driver(client["database"])
 
     async def visit(reached: str) -> str:
