@@ -61,3 +61,22 @@ async def test_a_call_can_be_cancelled_at_each_turn_of_the_loop(url, table_prefi
             assert reading.cancelled() or reading.result() == []
         assert await pq.get_jobs() == []
         await pq.shutdown()
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+async def test_every_task_of_an_unanswered_call_ends_as_cancelled(url, table_prefix, reverse):
+    """`asyncio.run` ends by cancelling all tasks, in any order, and logs each that ends in another way."""
+    with Proxy(url) as proxy:
+        pq, before = PortQueue(proxy.url, table_prefix=table_prefix), asyncio.all_tasks()
+        proxy.silence_after(b"ALTER SESSION SET NLS_SORT")
+        reading = asyncio.create_task(pq.get_jobs())
+        await eventually(proxy.has_silent_link)
+        tasks = sorted(
+            asyncio.all_tasks() - before, key=lambda task: task.get_coro().__name__, reverse=reverse
+        )
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=PATIENCE_SECONDS)
+        assert reading.cancelled()
+        assert [task for task in tasks if not task.cancelled()] == []
+        await pq.shutdown()

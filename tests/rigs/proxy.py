@@ -90,6 +90,9 @@ class Proxy:
         """Pass on the next request that holds these bytes, and then nothing more on its connection."""
         self._last_words = marker
 
+    def has_silent_link(self):
+        return self._call(lambda: any(link.silent for link in self._links))
+
     def lose_reply_to(self, marker):
         """Pass on the next request that holds these bytes, and reset its connection in place of the reply."""
         self._marker = marker

@@ -62,7 +62,13 @@ async def _after_hang_ups(call: Coroutine[Any, Any, T]) -> T:
     Whatever a timer wakes runs after the hang-ups that the loop has seen, and sends before the next ones.
     """
     await asyncio.sleep(sys.float_info.min)
-    return await call
+    try:
+        return await call
+    except oracledb.Error:
+        # Tidying up after our hang-up fails, and an ending `asyncio.run` would log that error.
+        if (task := asyncio.current_task()) is not None and task.cancelling():
+            raise asyncio.CancelledError from None
+        raise
 
 
 class OracleConnection(Connection):
