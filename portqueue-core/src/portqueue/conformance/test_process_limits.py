@@ -60,7 +60,8 @@ async def test_racing_processes_never_pass_a_limit(pq, driver, capabilities, spa
         racer.release("all")
     for _ in range(5):
         await commit_late(lambda: pq.add_jobs(some_jobs()))
-    await eventually(lambda: len(reported("ran")) >= 12 * (limit + 2))
+    for count in range(12 * (limit + 2)):  # A pause fails the test, and a slow pace does not.
+        await eventually(lambda count=count: len(reported("ran")) > count)
     assert most_at_once(reported("ran")) == limit
     assert len(set(reported("started"))) == len(reported("started"))
 
