@@ -43,14 +43,17 @@ class Connection(ABC):
     retire_at: float = math.inf
     transport: asyncio.BaseTransport | None = None
     _failure_of_others: Exception | None = None
+    _on_row: Callable[[], None] | None = None
 
     @abstractmethod
     async def execute(self, statement: Statement) -> Result:
         """Run one statement."""
 
     async def execute_many(self, batch: Batch) -> None:
-        """Run a write once for each set of parameters."""
+        """Run a write once for each set of parameters, each with a deadline of its own."""
         for params in batch.params:
+            if self._on_row is not None:
+                self._on_row()
             await self.execute(Statement(batch.sql, params))
 
     @abstractmethod
@@ -80,7 +83,11 @@ class Connection(ABC):
             rendered = step.render(self.paramstyle)
             if isinstance(rendered, Statement):
                 return await self.execute(rendered)
-            await self.execute_many(rendered)
+            self._on_row = on_step
+            try:
+                await self.execute_many(rendered)
+            finally:
+                self._on_row = None
             return Result()
 
         return await run_script(script, execute)
