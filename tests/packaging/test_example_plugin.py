@@ -47,6 +47,7 @@ def url(postgres_url):
 def test_the_example_passes_the_suites_for_drivers_and_adapters(environment, url):
     environment.install("portqueue-core[conformance]", *PLUGIN, "pytest-xdist")
     report = environment.run("portqueue", "conformance", url, "-n2", "--dist=worksteal", "-rs")
+    assert "limit_idle_time" not in report
     assert set(re.findall(r"^SKIPPED .*declare (\w+)", report, re.MULTILINE)) == {"notifies"}
     environment.run("pytest", "-pno:cacheprovider", "--portqueue-url", url, cwd=EXAMPLE_PLUGIN)
 

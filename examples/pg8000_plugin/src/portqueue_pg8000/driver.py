@@ -9,7 +9,7 @@ from sqlalchemy.dialects import postgresql
 
 from portqueue import InvalidOptionsError
 from portqueue.spec import Capabilities, DriverConfig, Operation, ParamStyle, ServerUrl
-from portqueue.sql import Connection, ErrorKind, SqlDriver, Storage, query, row_params
+from portqueue.sql import Command, Connection, ErrorKind, SqlDriver, Storage, query, row_params
 
 from .connection import Pg8000Connection
 
@@ -60,6 +60,10 @@ class Pg8000Driver(SqlDriver):
     def before_migration_sql(self) -> list[str]:
         """Wait for any other process that is migrating."""
         return ["SELECT pg_advisory_xact_lock(8000)"]
+
+    def limit_idle_time(self, seconds: int) -> Operation[None]:
+        """Have the server end the transaction of a worker that freezes while others wait for it."""
+        yield Command(f"SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'")
 
     def insert_missing(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> Operation[None]:
         """Insert with `ON CONFLICT DO NOTHING`."""

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, TypeVar
 
 from .. import AddResult, Job, JobSnapshot, JobStatus, Limiter, NewJob, PortQueue, PortQueueEvent
@@ -75,6 +76,17 @@ async def eventually(condition: Callable[[], Any], timeout_seconds: float = PATI
             raise AssertionError(f"The condition was still {value!r} after {timeout_seconds} seconds.")
         await asyncio.sleep(pause)
         pause = min(pause * 1.5, 0.05)
+
+
+async def climbs_to(total: int, count: Callable[[], int]) -> None:
+    """Wait for much work. A pause fails the test, and a slow pace does not."""
+    done = 0
+    while done < total:
+        done = await eventually(partial(_count_above, done, count))
+
+
+def _count_above(least: int, count: Callable[[], int]) -> int:
+    return now if (now := count()) > least else 0
 
 
 async def reaches(pq: PortQueue, job_id: str, status: JobStatus) -> JobSnapshot:

@@ -7,9 +7,10 @@ from itertools import accumulate
 import pytest
 
 from .. import Groups, JobStatus, NewJob
+from ..sql import SqlDriver
 from ._flow_support import Meter, in_groups, start_worker
 from ._processes import spawn_fixture  # noqa: F401
-from ._support import LOCK_SECONDS, all_finished, brisk, counts, eventually, finished
+from ._support import LOCK_SECONDS, all_finished, brisk, climbs_to, counts, eventually, finished
 
 pytestmark = [pytest.mark.asyncio(loop_scope="function"), pytest.mark.needs("FlowControl", "multi_process")]
 
@@ -60,8 +61,7 @@ async def test_racing_processes_never_pass_a_limit(pq, driver, capabilities, spa
         racer.release("all")
     for _ in range(5):
         await commit_late(lambda: pq.add_jobs(some_jobs()))
-    for count in range(12 * (limit + 2)):  # A pause fails the test, and a slow pace does not.
-        await eventually(lambda count=count: len(reported("ran")) > count)
+    await climbs_to(12 * (limit + 2), lambda: len(reported("ran")))
     assert most_at_once(reported("ran")) == limit
     assert len(set(reported("started"))) == len(reported("started"))
 
@@ -93,8 +93,8 @@ async def test_an_ordered_head_whose_worker_is_lost_runs_again_before_the_next(
 async def test_a_worker_that_freezes_in_a_claim_holds_others_up_for_seconds(
     pq, make_client, driver, spawn, queue, holding
 ):
-    if driver.engine not in ("postgresql", "mysql"):
-        pytest.skip("the server cannot end a silent transaction")
+    if getattr(type(driver), "limit_idle_time", None) in (None, SqlDriver.limit_idle_time):
+        pytest.skip("the driver has no limit_idle_time to end a silent transaction")
     added, limiter = await pq.add_jobs(in_groups(queue, ["a1", "a2", "b1"])), {"lock_duration_seconds": 1}
     frozen = await spawn("freeze_in_claim", queue=queue, with_outcome=holding == "an outcome", **limiter)
     await frozen.reports("freezing")
