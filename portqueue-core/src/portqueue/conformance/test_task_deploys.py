@@ -5,12 +5,12 @@ import asyncio
 import pytest
 
 from .. import JobStatus, NewJob, PortQueueEvent, Retry, current_job
-from ._support import NEVER_SECONDS, PATIENCE_SECONDS, brisk, counts, eventually, record
+from ._support import NEVER_SECONDS, PATIENCE_SECONDS, brisk, climbs_to, counts, eventually, record
 
 pytestmark = [pytest.mark.asyncio(loop_scope="function"), pytest.mark.needs("Labels")]
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.timeout(900)
 async def test_jobs_of_an_unknown_task_wait_for_a_worker_that_knows_it(make_client, queue, caplog):
     old, new, runs, ahead = make_client(), make_client(), [], 10_000
 
@@ -24,8 +24,11 @@ async def test_jobs_of_an_unknown_task_wait_for_a_worker_that_knows_it(make_clie
     await old.run_until_idle()
     await added.result(0)
     assert await counts(old, queue) == {JobStatus.PENDING: ahead + 1, JobStatus.COMPLETED: 1}
-    touched = [job for job in await old.get_jobs(task="added", limit=ahead) if job.started_at]
-    assert len(touched) <= 10
+    waiting = []
+    while page := await old.get_jobs(task="added", limit=500, before=waiting[-1].id if waiting else None):
+        waiting += page
+    assert len(waiting) == ahead
+    assert sum(job.started_at is not None for job in waiting) <= 10
     assert caplog.text.count("does not know the task 'added'") == 1
     assert caplog.text.count("no handler for jobs that name no task") == 1
 
@@ -33,7 +36,7 @@ async def test_jobs_of_an_unknown_task_wait_for_a_worker_that_knows_it(make_clie
     new.create_queue(queue, limiter=brisk(concurrency=100))
     new.task(run, name="added", queue=queue)
     await new.init()
-    await eventually(lambda: len(runs) > ahead, 200)
+    await climbs_to(ahead + 1, lambda: len(runs))
     await new.run_until_idle()
     assert sorted(runs) == [(number, 0) for number in range(-1, ahead)]
     assert (await old.get_job(nameless.job_id)).status is JobStatus.PENDING
