@@ -23,9 +23,9 @@ def database(postgres_url):
 
 
 def tenants(url, count):
-    clients = Clients(
-        {f"t{number}": PortQueue(url, schema=f"t{number}", pool_size=3) for number in range(count)}
-    )
+    # At the default interval, the maintenance of 200 takes all that a busy machine has to give.
+    options = {"pool_size": 3, "maintenance_interval_seconds": 60}
+    clients = Clients({f"t{n}": PortQueue(url, schema=f"t{n}", **options) for n in range(count)})
     for client in clients.values():
         limiter = Limiter(poll_interval_seconds=NEVER_SECONDS)
         client.create_queue("mail", handler=lambda job, name=client.name: name, limiter=limiter)
