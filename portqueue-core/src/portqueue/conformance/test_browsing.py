@@ -245,9 +245,12 @@ async def test_processes_that_share_a_name_are_listed_one_by_one(make_client, qu
             (each.pid, each.queues) for each in await first.get_processes() if each.instance_name == queue
         ]
 
+    async def both_listed():
+        return len(found := await listed()) > 1 and found
+
     await consume(first, "a", fail)
     await consume(second, "b", fail)
-    assert await eventually(listed) == [(os.getpid(), ["a"]), (os.getpid(), ["b"])]
+    assert await eventually(both_listed) == [(os.getpid(), ["a"]), (os.getpid(), ["b"])]
     await first.pause_instance(queue)
     assert [each.alive for each in await first.get_instances()] == [True]
     await second.shutdown()
