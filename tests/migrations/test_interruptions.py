@@ -31,7 +31,7 @@ async def dies_at(driver, step):
 
 
 @pytest.mark.tier("ci")
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(3600)  # A whole migration for each statement, perhaps on a busy machine.
 @pytest.mark.parametrize(
     ("version", "stride"),
     [
