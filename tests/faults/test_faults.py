@@ -66,6 +66,7 @@ def test_the_checks_catch_a_driver_with_no_fence(servers, tmp_path):
 
 
 @pytest.mark.tier("all")
+@pytest.mark.timeout(1800)
 @pytest.mark.parametrize("kind", CLUSTERS)
 def test_failovers_and_an_upgrade_lose_nothing(servers, kind, tmp_path):
     with servers.private(kind) as cluster:

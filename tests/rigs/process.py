@@ -19,11 +19,11 @@ HOST = "127.0.0.1"
 PATIENCE_SECONDS = 60
 
 
-def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_until(condition, what, seconds=PATIENCE_SECONDS):
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
-            raise TimeoutError(f"Waited {PATIENCE_SECONDS} s for {what}.")
+            raise TimeoutError(f"Waited {seconds} s for {what}.")
         time.sleep(0.05)
 
 

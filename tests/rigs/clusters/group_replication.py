@@ -6,6 +6,7 @@ from tests.rigs.clusters.cluster import Cluster, ask, says
 from tests.rigs.mysql import MysqlServer
 from tests.rigs.process import HOST, wait_until
 
+_CATCHING_UP_SECONDS = 600  # A member replays what it missed while the others go on writing.
 _ONLINE = "SELECT count(*) FROM performance_schema.replication_group_members WHERE member_state = 'ONLINE'"
 _TAKES_WRITES = """
 SELECT member_role, @@read_only FROM performance_schema.replication_group_members
@@ -88,4 +89,7 @@ class GroupReplication(Cluster):
             self._lost.start_read_only()
             self._lost.join(self.nodes)
             self._lost = None
-        wait_until(lambda: all(says(node, _ONLINE, 3) for node in self.nodes), "all members to be online")
+        wait_until(self._all_are_online, "all members to be online", _CATCHING_UP_SECONDS)
+
+    def _all_are_online(self):
+        return all(says(node, _ONLINE, 3) for node in self.nodes)
