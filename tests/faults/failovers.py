@@ -35,7 +35,9 @@ class Failovers(Faults):
     def _change(self, hand_over):
         hand_over()
         self._follow_primary()
-        self._server.heal()
+        # On a busy machine, a member that returns replays no faster than the producers write.
+        with self._fleet.holding("producer"):
+            self._server.heal()
         self._follow_primary()  # Galera's first node is back.
 
     def _follow_primary(self):

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from collections import defaultdict
+from contextlib import contextmanager
 
 from tests.released.checkout import environment
 from tests.rigs.process import PATIENCE_SECONDS, wait_until
@@ -54,6 +55,14 @@ class Fleet:
             if process.poll() == 0:
                 self.deaths.append(f"A {role} stopped unasked.")
             self.end(role, process, signal.SIGTERM)
+
+    @contextmanager
+    def holding(self, role):
+        for process in self.running[role]:
+            process.send_signal(signal.SIGSTOP)
+        yield
+        for process in self.running[role]:
+            process.send_signal(signal.SIGCONT)
 
     def journals(self):
         """Map each kind of note to its numbers."""
