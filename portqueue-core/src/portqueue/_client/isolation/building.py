@@ -41,7 +41,7 @@ def _imported(blueprint: Blueprint) -> PortQueue:
     if isinstance(client := recognise(blueprint.identity, likest(blueprint.origins)), PortQueue):
         return client
     name = blueprint.identity.name
-    raise _not_repeated(blueprint, f"build the client{f' {name!r}' if name else ''}")
+    raise _not_repeated(blueprint, f"build the client{f' {name!r}' if name else ''} on the same tables")
 
 
 def _new(blueprint: Blueprint) -> PortQueue:
