@@ -1,14 +1,17 @@
 """Two PostgreSQL databases stand for a primary and a server that has turned read-only."""
 
+import asyncio
 import sys
+import time
 from contextlib import ExitStack
 
 import psycopg
 import pytest
 
-from portqueue import AccessRefusedError, DatabaseUnavailableError
+from portqueue import AccessRefusedError, DatabaseUnavailableError, Debounce, NewJob
 from portqueue.conformance._support import NEVER_SECONDS, consume, echo, eventually, finished
 from portqueue.spec import ServerUrl
+from portqueue.sql import connect_to_primary
 from tests.rigs.process import HOST, free_port, wait_until
 from tests.rigs.proxy import Proxy
 
@@ -131,3 +134,34 @@ async def test_a_machine_that_vanishes_is_left_long_before_any_deadline(url, pro
     proxy.vanish()
     assert await runs_a_job_added_on(url, connect)
     await worker.shutdown()
+
+
+@pytest.mark.parametrize("engine", ["postgres"])
+async def test_a_large_batch_that_waits_for_a_lock_is_not_taken_for_a_lost_machine(
+    url, direct, connect, table_prefix
+):
+    host = ServerUrl.parse(url).hosts
+    pq = connect(listing(url, host, host), pool_size=1)
+    jobs = [NewJob("q", "x" * 10_000, debounce=Debounce(key=f"k{n}", wait_seconds=60)) for n in range(1000)]
+    for _ in range(2):  # Otherwise it would wait to prepare a statement, with little sent.
+        await pq.add_jobs(jobs)
+    with psycopg.connect(url) as other:
+        other.execute(f"LOCK TABLE {table_prefix}job IN SHARE MODE")
+        adding = asyncio.create_task(pq.add_jobs(jobs))
+        await asyncio.sleep(9)  # The kernel gives up after five seconds.
+    assert len(await adding) == 1000
+
+
+async def test_a_cancelled_second_chance_for_a_silent_host_is_not_given_again_at_once():
+    began_at, asked = time.monotonic(), asyncio.Event()
+    silent = {"gone": began_at - 60}
+
+    async def never_answer(_):
+        asked.set()
+        await asyncio.Future()
+
+    connecting = asyncio.create_task(connect_to_primary(["gone", "other"], never_answer, 30, silent))
+    await asked.wait()
+    connecting.cancel()
+    await asyncio.wait([connecting])
+    assert silent["gone"] >= began_at

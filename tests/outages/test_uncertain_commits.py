@@ -3,11 +3,13 @@
 import contextlib
 import threading
 
+import psycopg
 import pytest
 
 from portqueue import CommitUncertainError, DatabaseUnavailableError, NewJob, PortQueueEvent, load_driver
 from portqueue.conformance._support import consume, eventually, finished, record
 from portqueue.spec import DriverConfig
+from tests.rigs.process import wait_until
 
 # As each protocol frames it, since the word is also part of READ COMMITTED.
 COMMIT = {"postgres": b"COMMIT\0", "mariadb": b"\x03COMMIT"}
@@ -64,6 +66,37 @@ async def test_a_commit_that_never_arrives_does_not_keep_its_key_locked(proxy, d
     again = await direct.add_job("mail", idempotency_key="order-7")
     assert not again.deduplicated
     assert [job.id for job in await direct.get_jobs()] == [again.job_id]
+
+
+@pytest.mark.tier("ci")
+async def test_a_repeat_is_not_told_of_a_job_that_no_standby_has_yet(servers, connect):
+    def require_standby(name):
+        admin.execute(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
+        admin.execute("SELECT pg_reload_conf()")
+
+    def commits_wait():
+        with psycopg.connect(server.url, autocommit=True) as session:
+            warnings, stop = [], threading.Timer(0.5, session.cancel_safe)
+            session.add_notice_handler(warnings.append)
+            stop.start()
+            with contextlib.suppress(psycopg.errors.QueryCanceled):
+                session.execute("COMMENT ON SCHEMA public IS 'probed'")
+            stop.join()
+        return warnings
+
+    with servers.private("postgres", fsync="off") as server, psycopg.connect(server.url) as admin:
+        admin.autocommit, direct = True, connect(server.url)
+        await direct.migrate()
+        pq = connect(server.url, database_timeout_seconds=2)
+        await pq.add_job("other", idempotency_key="first")
+        require_standby("absent")
+        wait_until(commits_wait, "the setting to be read")
+        with pytest.raises(CommitUncertainError):
+            await pq.add_job("mail", idempotency_key="order-7")
+        with pytest.raises(DatabaseUnavailableError, match="Nothing was written"):
+            await pq.add_job("mail", idempotency_key="order-7")
+        require_standby("")
+        assert (await direct.add_job("mail", idempotency_key="order-7")).deduplicated
 
 
 async def test_an_outcome_whose_reply_is_lost_counts_once(proxy, direct, connect):

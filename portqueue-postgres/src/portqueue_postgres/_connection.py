@@ -1,8 +1,9 @@
 """The driver's own connections, on asyncpg."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import asyncpg
 
@@ -10,11 +11,28 @@ from portqueue.spec import Batch, Result, Statement
 from portqueue.sql import Connection
 
 # Process ids come round again, so the session must also have begun just before we first heard from it.
+# Ending a commit's wait for a standby would show everyone rows that a failover can still lose.
 _END_SESSION = """
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 WHERE pid = $1 AND usename = session_user AND backend_start BETWEEN $2::timestamptz - interval '10 s' AND $2
+  AND wait_event IS DISTINCT FROM 'SyncRep'
 """
 IS_READ_ONLY = "current_setting('transaction_read_only') = 'on'"
+# A server reads nothing while a row waits for a lock. If the rows behind it filled its receive window,
+# the kernel would take it for a machine that has gone.
+_PIECE_BYTES = 32_000
+
+
+def _in_pieces(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    piece: list[Any] = []
+    size = 0
+    for row in rows:
+        size += (own_size := len(ascii(row)) + 100)  # with the protocol's framing
+        if piece and size > _PIECE_BYTES:
+            yield piece
+            piece, size = [], own_size
+        piece.append(row)
+    yield piece
 
 
 class PostgresConnection(Connection):
@@ -44,7 +62,8 @@ class PostgresConnection(Connection):
 
     async def execute_many(self, batch: Batch) -> None:
         await self._begin()
-        await self._connection.executemany(batch.sql, batch.params)
+        for rows in _in_pieces(batch.params):
+            await self._connection.executemany(batch.sql, rows)
 
     async def _begin(self) -> None:
         if sql := self._due_begin:

@@ -133,6 +133,8 @@ async def connect_to_primary(
     try:
         for host in hosts:
             seconds = min(seconds_each, _SILENT_HOST_SECONDS) if host in hurried else seconds_each
+            if host in silent and host not in hurried:  # now, as our caller may give up before we do
+                silent[host] = time.monotonic()
             try:
                 async with asyncio.timeout(seconds):
                     connection = await open_on(host)
